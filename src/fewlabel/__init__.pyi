@@ -1,0 +1,11 @@
+from ._core.errors import InputError as InputError
+from ._core.errors import UnlabeledUnusedWarning as UnlabeledUnusedWarning
+from .gaussian import LinearDiscriminantClassifier as LinearDiscriminantClassifier
+from .gaussian import NaiveBayesClassifier as NaiveBayesClassifier
+from .gaussian import NearestMeanClassifier as NearestMeanClassifier
+from .gaussian import QuadraticDiscriminantClassifier as QuadraticDiscriminantClassifier
+from .least_squares import LeastSquaresClassifier as LeastSquaresClassifier
+from .logistic import LogisticClassifier as LogisticClassifier
+from .trees import PrunedTreeClassifier as PrunedTreeClassifier
+from .wrappers import SelfLearning as SelfLearning
+from .wrappers import SelfTraining as SelfTraining

@@ -1,0 +1,1 @@
+"""Errors, the rule for unlabelled rows, and parameter checks."""

@@ -1,0 +1,39 @@
+"""The one way in which kernels are compiled.
+
+A kernel compiles at its first call and is cached on disk. Numba's cache does not notice a
+change in another file, so a kernel and the kernels that it calls stay in one file.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+from fewlabel._core.types import Array
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function with exact floating-point rules, free of the interpreter lock."""
+    return _compile(function, fastmath=False)
+
+
+def vector_kernel(function: Function) -> Function:
+    """Compile a function whose sums may be reordered, so that they use vector instructions."""
+    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def read_only(array: Array) -> Array:
+    """Give a read-only view: Numba would compile once for writable input and once for not."""
+    view = array.view()
+    view.setflags(write=False)
+    return view
+
+
+def _compile(function: Function, fastmath: bool | set[str]) -> Function:
+    options: dict[str, Any] = {"nogil": True, "fastmath": fastmath, "error_model": "numpy"}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # neither the package's folder nor the home folder is writable
+        return cast(Function, numba.njit(**options)(function))

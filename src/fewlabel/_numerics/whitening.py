@@ -1,0 +1,48 @@
+"""The one factorisation of covariance and normal-equation matrices."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import eigh, lapack
+
+from fewlabel._core.types import Floats
+
+_NEGLIGIBLE = 1e-11
+"""A direction whose variance, in standardised columns, is below this counts as having none."""
+
+
+class Whitening(NamedTuple):
+    """A matrix `root` with one row for each usable direction: `root.T @ root` is the inverse."""
+
+    root: Floats
+    log_determinant: float
+
+
+def whitening(matrix: Floats, variances: Floats) -> Whitening:
+    """Factorise a symmetric, positive semi-definite matrix, leaving out its null space.
+
+    Columns are first scaled by `variances` (0 drops a column), so that the result does not
+    depend on their units.
+    """
+    if not variances.all():
+        used = variances.nonzero()[0]
+        part = whitening(matrix[np.ix_(used, used)], variances[used])
+        root = np.zeros((len(part.root), len(variances)))
+        root[:, used] = part.root
+        return Whitening(root, part.log_determinant)
+    if len(variances) == 0:
+        return Whitening(matrix, 0.0)
+
+    scale = variances**-0.5
+    scaled = matrix * scale * scale[:, None]
+    factor, failed = lapack.dpotrf(scaled, lower=True)
+    if not failed:
+        inverse = lapack.dtrtri(factor, lower=True)[0]
+        # Rounding can carry Cholesky through a singular matrix, but the inverse gives it away.
+        if np.vdot(inverse, inverse) * _NEGLIGIBLE < 1:
+            root = np.multiply(inverse, scale, order="C")
+            return Whitening(root, -2 * float(np.log(root.diagonal()).sum()))
+    values, vectors = eigh(scaled, driver="evd", check_finite=False)
+    usable = values > _NEGLIGIBLE
+    root = np.multiply((vectors[:, usable] * values[usable] ** -0.5).T, scale, order="C")
+    return Whitening(root, float(np.log(values[usable]).sum() + np.log(variances).sum()))

@@ -1,0 +1,105 @@
+"""Self-learning: relabel every unlabelled row until nothing changes."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from fewlabel._core.errors import counted
+from fewlabel._core.labels import UNLABELED
+from fewlabel._core.params import check_integer
+from fewlabel._core.types import Codes, Rows
+from fewlabel._fitting.learner import Refitter
+from fewlabel._fitting.pseudo_labeling import Rule, pseudo_label
+from fewlabel.wrappers._base import Wrapper
+
+
+class SelfLearning(Wrapper):
+    """Refit any learner to its own predictions for all unlabelled rows, until they settle.
+
+    Unlike `SelfTraining`, it needs no confidence, and a row's label may change between rounds.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        The learner, which gets `X` as it came. None is `LinearDiscriminantClassifier`.
+    max_iter : int, default=100
+        The most refits.
+    random_state : int, default=None
+        Seeds every part of the learner that has no seed of its own.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    estimator_ : classifier
+        The fitted learner.
+    transduction_ : ndarray of shape (n_rows,)
+        Each training row's label: given, or else predicted by the final learner.
+    n_iter_ : int
+        The refits made; 1 if every row had a label.
+    termination_condition_ : {"no_change", "all_labeled", "max_iter"}
+        Why it stopped. Stopping at `max_iter` also gives a ``ConvergenceWarning``.
+
+    References
+    ----------
+    McLachlan, G. J. (1975). Iterative reclassification procedure for constructing an
+    asymptotically optimal rule of allocation in discriminant analysis. Journal of the American
+    Statistical Association, 70, 365-369.
+
+    Examples
+    --------
+    >>> import fewlabel as fl
+    >>> X = [[0], [0.1], [0.2], [5], [5.1], [5.2]]
+    >>> model = fl.SelfLearning(fl.LeastSquaresClassifier())
+    >>> model.fit(X, ["a", None, None, "b", None, None]).transduction_.tolist()
+    ['a', 'a', 'a', 'b', 'b', 'b']
+    """
+
+    def __init__(
+        self, estimator: Any = None, max_iter: int = 100, random_state: Any = None
+    ) -> None:
+        self.estimator = estimator
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_integer("max_iter", self.max_iter, 1)
+
+    def _fit(self, X: Any, codes: Codes) -> None:
+        refitter = self._start(X)
+        rule = _Relabel(codes)
+        n_rounds, reason = pseudo_label(refitter, codes, rule, self.max_iter)
+        self._finish(refitter)
+        # A round that changes nothing refits nothing.
+        self.n_iter_ = n_rounds - 1 if reason == "no_change" else n_rounds
+        if reason == "max_iter":
+            rows, latest = rule.propose(refitter, n_rounds + 1)
+            refitter.codes[rows] = latest
+            if len(rows):
+                warnings.warn(
+                    f"Self-learning stopped at max_iter={self.max_iter} with "
+                    f"{counted(len(rows), 'label')} still changing. Raise max_iter.",
+                    ConvergenceWarning,
+                    stacklevel=3,
+                )
+            else:
+                reason = "no_change"
+        self.termination_condition_ = reason
+        self.transduction_ = self.classes_[refitter.codes]
+
+
+class _Relabel(Rule):
+    def __init__(self, codes: Codes) -> None:
+        self._rows = (codes < 0).nonzero()[0]
+        self._current = np.full(len(self._rows), UNLABELED, np.int32)
+
+    def propose(self, refitter: Refitter, round_number: int) -> tuple[Rows, Codes]:
+        if len(self._rows) == 0:
+            return self._rows, self._current
+        predicted = refitter.predict(self._rows)
+        changed = (predicted != self._current).nonzero()[0]
+        self._current = predicted
+        return self._rows.take(changed), predicted.take(changed)

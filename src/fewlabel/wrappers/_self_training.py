@@ -1,0 +1,182 @@
+"""Self-training: adopt confident predictions as labels, round by round."""
+
+import functools
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fewlabel._core.errors import InputError, UnlabeledUnusedWarning, counted, shown
+from fewlabel._core.params import check_integer, check_number
+from fewlabel._core.types import Array, Codes, Rows
+from fewlabel._fitting.learner import Refitter
+from fewlabel._fitting.pseudo_labeling import Rule, pseudo_label
+from fewlabel.wrappers._base import Wrapper
+from fewlabel.wrappers._outside import Predictor
+from fewlabel.wrappers._predict_fn import call_predict_fn
+
+
+class SelfTraining(Wrapper):
+    """Teach any learner with its own confident predictions.
+
+    Each round fits the learner to the labelled rows, and gives every other row whose confidence
+    is strictly above `threshold` its predicted class, for good. The final learner is fitted to
+    every label assigned.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        The learner, which gets `X` as it came. None is `LinearDiscriminantClassifier`.
+    threshold : float, default=0.9
+        The confidence, from 0 to 1, that a row must exceed.
+    max_iter : int, default=10
+        The most rounds.
+    max_labeled_fraction : float, default=1.0
+        Stop after a round that brings the labelled share of all rows to this or more.
+    predict_fn : callable, default=None
+        ``f(model, X)`` returning labels and confidences from 0 to 1, as a pair or as a frame of
+        two columns. None uses the learner's largest probability.
+    verbose : bool, default=False
+        Whether to report each round on standard error.
+    random_state : int, default=None
+        Seeds every part of the learner that has no seed of its own.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    estimator_ : classifier
+        The fitted learner.
+    transduction_ : ndarray of shape (n_rows,)
+        Each training row's label: given, adopted, or else predicted by the final learner.
+    labeled_iter_ : ndarray of shape (n_rows,)
+        The round that labelled each row: 0 if it was given, -1 if it was never adopted.
+    history_ : ndarray of shape (n_iter_, n_classes)
+        The rows added to each class in each round.
+    n_iter_ : int
+        The rounds made, counting a last one that added nothing.
+    termination_condition_ : {"no_change", "all_labeled", "max_labeled_fraction", "max_iter"}
+        Why it stopped.
+
+    Warns
+    -----
+    UnlabeledUnusedWarning
+        If no unlabelled row passed the threshold.
+
+    References
+    ----------
+    Yarowsky, D. (1995). Unsupervised word sense disambiguation rivaling supervised methods.
+    Proceedings of the 33rd Annual Meeting of the ACL, 189-196.
+
+    Examples
+    --------
+    >>> import fewlabel as fl
+    >>> X = [[0], [0.1], [0.2], [5], [5.1], [5.2]]
+    >>> model = fl.SelfTraining().fit(X, ["a", None, None, "b", None, None])
+    >>> model.transduction_.tolist()
+    ['a', 'a', 'a', 'b', 'b', 'b']
+    >>> model.history_.tolist(), model.termination_condition_
+    ([[2, 2]], 'all_labeled')
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        threshold: float = 0.9,
+        max_iter: int = 10,
+        max_labeled_fraction: float = 1.0,
+        predict_fn: Callable[[Any, Any], Any] | None = None,
+        verbose: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.threshold = threshold
+        self.max_iter = max_iter
+        self.max_labeled_fraction = max_labeled_fraction
+        self.predict_fn = predict_fn
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_number("threshold", self.threshold, 0, 1)
+        check_integer("max_iter", self.max_iter, 0)
+        check_number("max_labeled_fraction", self.max_labeled_fraction, 0, 1)
+        if self.predict_fn is not None and not callable(self.predict_fn):
+            raise InputError(
+                f"predict_fn={shown(self.predict_fn)} is not allowed. "
+                "Give a function f(model, X) that returns labels and confidences."
+            )
+        if self.predict_fn is None and not hasattr(self._learner(), "predict_proba"):
+            raise InputError(
+                f"{type(self._learner()).__name__} has no predict_proba, so it gives no "
+                "confidence. Pass predict_fn, or use SelfLearning, which needs none."
+            )
+
+    def _predictor(self) -> Predictor | None:
+        if self.predict_fn is None:
+            return None
+        return functools.partial(call_predict_fn, self.predict_fn, self.classes_, self._names())
+
+    def _fit(self, X: Any, codes: Codes) -> None:
+        refitter = self._start(X)
+        rule = _AboveThreshold(self, codes)
+        outcome = pseudo_label(refitter, codes, rule, self.max_iter)
+        self._finish(refitter)
+        self.n_iter_, self.termination_condition_ = outcome
+        self.labeled_iter_ = rule.labeled_iter
+        self.history_ = np.array(rule.history, int).reshape(-1, len(self.classes_))
+        final = refitter.codes
+        if len(rule.waiting):
+            final[rule.waiting] = refitter.predict(rule.waiting)
+        self.transduction_ = self.classes_[final]
+        if len(rule.waiting) and self.max_iter and not self.history_.any():
+            warnings.warn(
+                f"No unlabelled row was used: none of the {len(rule.waiting):,} had a confidence "
+                f"above {self.threshold:g}, so this is the supervised model. Lower the threshold "
+                "or label more rows.",
+                UnlabeledUnusedWarning,
+                stacklevel=3,
+            )
+
+
+class _AboveThreshold(Rule):
+    def __init__(self, method: SelfTraining, codes: Codes) -> None:
+        self._method = method
+        self.waiting: Rows = (codes < 0).nonzero()[0]
+        self.labeled_iter = np.minimum(codes, 0)
+        self.history: list[Array] = []
+
+    def propose(self, refitter: Refitter, round_number: int) -> tuple[Rows, Codes]:
+        rows, codes = self.waiting, np.empty(0, np.int32)
+        if len(rows):
+            codes = refitter.confident(rows, self._method.threshold)
+            adopted = codes >= 0
+            # `compress` is several times as quick as a boolean index when the mask is ragged.
+            self.waiting = rows.compress(~adopted)
+            rows, codes = rows.compress(adopted), codes.compress(adopted)
+        self.labeled_iter[rows] = round_number
+        self.history.append(np.bincount(codes, minlength=len(self._method.classes_)))
+        if self._method.verbose:
+            self._report(round_number)
+        return rows, codes
+
+    def reason_to_stop(self) -> str | None:
+        if len(self.waiting) == 0:
+            return "all_labeled"
+        n = len(self.labeled_iter)
+        if (n - len(self.waiting)) / n >= self._method.max_labeled_fraction:
+            return "max_labeled_fraction"
+        return None
+
+    def _report(self, round_number: int) -> None:
+        added, n = self.history[-1], len(self.labeled_iter)
+        pairs = zip(self._method._names(), added, strict=True)
+        by_class = ", ".join(f"{name}: {count:,}" for name, count in pairs if count)
+        sys.stderr.write(
+            f"Round {round_number}: added {counted(added.sum(), 'row')}"
+            f"{f' ({by_class})' if by_class else ''}; "
+            f"{n - len(self.waiting):,} of {n:,} are labelled.\n"
+        )
