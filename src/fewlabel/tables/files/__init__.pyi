@@ -1,0 +1,10 @@
+from .destination import atomic_write as atomic_write
+from .destination import check_destination as check_destination
+from .options import ReadOptions as ReadOptions
+from .reading import open_table as open_table
+from .reading import read_table as read_table
+from .reading import stream_table as stream_table
+from .table import Kinds as Kinds
+from .table import TableFile as TableFile
+from .writing import TableWriter as TableWriter
+from .writing import write_frame as write_frame

@@ -1,0 +1,247 @@
+"""CSV and TSV, record by record with the `csv` module: exact about lines and ragged rows."""
+
+import codecs
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import IO
+
+import charset_normalizer
+import numpy as np
+
+from fewlabel._core.errors import InputError, counted, shown
+from fewlabel._core.types import Array
+from fewlabel.tables.files.header import (
+    HEAD_ROWS,
+    Record,
+    count_held,
+    find_header,
+    skipped_note,
+    tidy,
+    used_columns,
+)
+from fewlabel.tables.files.limits import MAX_CELL_LENGTH, MAX_LINE_LENGTH, check_width
+from fewlabel.tables.files.options import ReadOptions
+from fewlabel.tables.files.table import Dialect, Grid
+
+PIECE_CELLS = 500_000
+_PIECE_CHARACTERS = 16_000_000
+_HEAD_CHARACTERS = 2_000_000
+_SEPARATORS = "\t;,|"
+_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
+
+
+def find_encoding(data: bytes, options: ReadOptions) -> str:
+    """Name the encoding of some bytes, in a form that also drops and restores a BOM."""
+    if options.encoding:
+        return options.encoding
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=1.0
+    ).best()
+    if match is None:
+        raise InputError(
+            "The file is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or Parquet. If it "
+            'is text, name its encoding, as in encoding="shift_jis".'
+        )
+    return "utf-8-sig" if match.bom and match.encoding == "utf_8" else match.encoding
+
+
+def text_lines(file: IO[bytes], encoding: str) -> Iterator[str]:
+    """Give the lines of a file, with their ends."""
+    text = io.TextIOWrapper(file, encoding, "surrogateescape", newline="")
+    number = 0
+    try:
+        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH), ""), 1):
+            if len(line) == MAX_LINE_LENGTH:
+                raise InputError(
+                    f"Line {number} is longer than the limit of {MAX_LINE_LENGTH:,} characters. "
+                    "Check that the file is a table."
+                )
+            if "\0" in line:
+                raise UnicodeError
+            if not line.isascii():
+                line.encode()  # fails on an escaped byte, here where the line is known
+            yield line
+    except UnicodeError:
+        raise InputError(
+            f"Line {max(number, 1)} is not text in {codecs.lookup(encoding).name}. If the file "
+            'is a text table, name its encoding, as in encoding="cp1252".'
+        ) from None
+
+
+def records(lines: Iterable[str], separator: str, last_line: int | None) -> Iterator[Record]:
+    """Give the rows that are not empty."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
+    ended = False
+
+    def watched() -> Iterator[str]:
+        nonlocal ended
+        yield from islice(lines, last_line)
+        ended = True
+
+    reader = csv.reader(watched(), delimiter=separator)
+    line = 1
+    try:
+        for cells in reader:
+            if ended:  # the reader asks past the last line only inside quotes
+                raise InputError(
+                    f"Line {line} opens a quote that is never closed. Close it, or remove it."
+                )
+            if any(map(str.strip, cells)):
+                yield Record(line, cells)
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"Line {line} starts a cell longer than the limit of {MAX_CELL_LENGTH:,} characters. "
+            "Shorten it, or close its quote."
+        ) from None
+
+
+@dataclass
+class Layout:
+    """Where the table lies in a delimited file."""
+
+    dialect: Dialect
+    header: list[str]
+    header_line: int
+    sample: list[Record]
+    notes: list[str]
+    options: ReadOptions
+
+    def rows(self, lines: Iterable[str]) -> Iterator[Record]:
+        """Give the data rows, each with as many cells as the header."""
+        width = len(self.header)
+        named = max((j + 1 for j, name in enumerate(self.header) if tidy(name)), default=0)
+        for record in records(lines, self.dialect.separator, self.options.last_line):
+            line, cells = record
+            if line <= self.header_line:
+                continue
+            if len(cells) != width:
+                too_long = any(map(str.strip, cells[width:]))
+                if too_long or (len(cells) < named and not self.options.pad_rows):
+                    raise self._ragged(record, too_long)
+                cells[:] = cells[:width] + [""] * (width - len(cells))
+            yield record
+
+    def _ragged(self, record: Record, too_long: bool) -> InputError:
+        remedy = (
+            f"Put quotes around cells that hold {shown(self.dialect.separator)}, or add a name to "
+            "the header; if the header is another line, name it, as in header_line=2."
+            if too_long
+            else "If the missing cells are blanks at the end, pass pad_rows=True; if the table "
+            f"ends above this line, pass last_line={record.line - 1}."
+        )
+        return InputError(
+            f"Line {record.line} has {counted(len(record.cells), 'cell')}, but the header on "
+            f"line {self.header_line} has {len(self.header):,}. {remedy}"
+        )
+
+    def columns(self, rows: Sequence[Record]) -> list[Array]:
+        """Turn rows into columns."""
+        shape = len(rows), len(self.header)
+        cells = chain.from_iterable(record.cells for record in rows)
+        return list(np.fromiter(cells, object, shape[0] * shape[1]).reshape(shape).T)
+
+
+def find_layout(
+    lines: Iterator[str], encoding: str, tsv: bool, wanted: Sequence[str], options: ReadOptions
+) -> tuple[Layout, Iterator[str]]:
+    """Find the separator and the header. Give back the lines too, from the first."""
+    head: list[str] = []
+    size, skip = 0, options.header_line or 0
+    for line in lines:
+        head.append(line)
+        size += len(line)
+        if len(head) > skip + 2 and (size > _HEAD_CHARACTERS or len(head) > skip + 5 * HEAD_ROWS):
+            break
+    given = {"tab": "\t", "\\t": "\t"}.get(options.separator or "", options.separator)
+    readings = {s: _head_records(head, s, options) for s in given or _SEPARATORS}
+    separator = max(readings, key=lambda s: (*_score(readings[s], wanted), s == ","))
+    rows = readings[separator]
+    if not rows:  # for the error that emptied it, if there was one
+        rows = list(islice(records(head, separator, options.last_line), 1))
+    place = find_header(rows, wanted, options)
+    (header_line, header), sample = rows[place], rows[place + 1 :]
+    check_width(len(header))
+    if _has_row_names(header, sample):
+        header = ["", *header]
+    line_end = head[header_line - 1][len(head[header_line - 1].rstrip("\r\n")) :]
+    dialect = Dialect(separator, encoding, "\r\n" if line_end == "\r\n" else "\n", tsv=tsv)
+    layout = Layout(dialect, header, header_line, sample, skipped_note(rows, place), options)
+    return layout, chain(head, lines)
+
+
+def _head_records(head: list[str], separator: str, options: ReadOptions) -> list[Record]:
+    rows: list[Record] = []
+    limit = HEAD_ROWS + (options.header_line or 0)
+    try:
+        rows.extend(islice(records(head, separator, options.last_line), limit))
+    except InputError:
+        pass  # a wrong separator, or a quote cut by the end of the head
+    return rows
+
+
+def _score(rows: list[Record], wanted: Sequence[str]) -> tuple[int, bool, float, int]:
+    """Rank a separator: it frees the wanted names, and cuts the rows into equal lengths."""
+    if not rows:
+        return -1, False, 0, 0
+    held = max(count_held(record.cells, wanted) for record in rows[:50]) if wanted else 0
+    width, count = Counter(len(record.cells) for record in rows[::-1]).most_common(1)[0]
+    return held, width > 1, count / len(rows), width
+
+
+def _has_row_names(header: list[str], sample: list[Record]) -> bool:
+    """Recognise R's `write.table`, whose header has no cell for the row names."""
+    return (
+        {len(record.cells) for record in sample} == {len(header) + 1}
+        and any(record.cells[-1].strip() for record in sample)
+        and len({record.cells[0] for record in sample}) == len(sample)
+    )
+
+
+def read_pieces(layout: Layout, lines: Iterable[str], whole: bool) -> Iterator[Grid]:
+    """Give the table as one grid, or as several of bounded size."""
+    rows = layout.rows(lines)
+    following = next(rows, None)
+    kept: list[int] | None = None
+    while following or kept is None:
+        piece = [following] if following else []
+        piece += rows if whole else _take(rows, PIECE_CELLS // len(layout.header))
+        following = next(rows, None)
+        columns = layout.columns(piece)
+        used = used_columns(layout.header, columns)
+        alone = kept is None and following is None
+        kept = used if kept is None else kept
+        if late := set(used) - set(kept):
+            raise InputError(
+                f"Column {min(late) + 1} has no name, and no value before line {piece[0].line}. "
+                "Name it in the header."
+            )
+        yield _grid(layout, [columns[j] for j in kept], kept, [r.line for r in piece], alone)
+
+
+def _take(rows: Iterator[Record], count: int) -> Iterator[Record]:
+    size = 0
+    for record in islice(rows, count):
+        yield record
+        size += len("".join(record.cells))
+        if size > _PIECE_CHARACTERS:
+            return
+
+
+def _grid(
+    layout: Layout, columns: list[Array], kept: list[int], lines: list[int], whole: bool
+) -> Grid:
+    header = [layout.header[j] for j in kept]
+    return Grid(
+        header,
+        [*columns],
+        lambda: columns,
+        lines.__getitem__,
+        layout.notes,
+        layout.dialect,
+        whole=whole,
+    )

@@ -1,0 +1,133 @@
+"""Numbers as people write them: either decimal mark, thousands marks, percent and currency."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from fewlabel._core.errors import InputError
+from fewlabel._core.types import Array
+from fewlabel.tables.files.cells import TextColumn, edit_all, quoted
+
+EXACT_DIGITS = 15
+_MINUS = "\N{MINUS SIGN}"
+_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+_GROUPERS = _SPACES + "'\N{RIGHT SINGLE QUOTATION MARK}"
+_UNIT = r"%|(?:US|[ACR])?\$|[£¥\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY"
+_DRESSED = re.compile(
+    rf"(?P<sign>[-+{_MINUS}(]?)(?:(?P<before>{_UNIT})[{_SPACES}]?)?(?P<inner>[-{_MINUS}(]?)"
+    rf"(?P<core>[9.,](?:[9.,{_GROUPERS}]*[9.,])?(?:[eE][-+]?9{{1,3}})?)"
+    rf"(?:[{_SPACES}]?(?P<after>{_UNIT}))?(?P<end>[-)]?)"
+)
+_CORES = {
+    mark: re.compile(
+        # The third form is Indian grouping: 12,34,567.
+        rf"(?:(?:9+|9{{1,3}}([{other}{_GROUPERS}])999(?:\1(?:999))*|9?9(?:,99)+,999)"
+        rf"(?:[{mark}]9*)?|[{mark}]9+)(?:[eE][-+]?9+)?"
+    )
+    for mark, other in (".,", ",.")
+}
+_INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
+_NOT_NUMERIC = bytes(set(range(1, 256)) - set(b"0123456789.,eE"))
+
+
+class Form(NamedTuple):
+    """What a shape says about a number."""
+
+    marks: str
+    """The decimal marks under which it is one."""
+    marked: bool = False
+    unit: str = ""
+    negative: bool = False
+
+
+@lru_cache(4096)
+def form(shape: str) -> Form | None:
+    """Describe a shape, or give None if it is not a number's."""
+    if _INFINITY.fullmatch(shape):
+        return Form(".,", negative=shape[0] == "-")
+    match = _DRESSED.fullmatch(shape) if len(shape) < 400 else None
+    if not match or (match["before"] and match["after"]):
+        return None
+    signs, core = match["sign"] + match["inner"] + match["end"], match["core"]
+    marks = "".join(mark for mark, pattern in _CORES.items() if pattern.fullmatch(core))
+    if not marks or signs not in ("", "+", "-", _MINUS, "()"):
+        return None
+    unit = match["before"] or match["after"] or ""
+    return Form(marks, "." in core or "," in core, unit, signs not in ("", "+"))
+
+
+def holds_codes(column: TextColumn) -> bool:
+    """Say whether a float would lose digits: leading zeros, or more than it can hold."""
+    if column.by_shape(lambda s: len(s) > EXACT_DIGITS and s.lstrip("+-").isdigit()).any():
+        return True
+    whole = column.values[column.by_shape(lambda s: len(s) > 1 and s.isdigit())]
+    return "\n0" in "\n" + "\n".join(whole)
+
+
+class Numerals:
+    """A column in which every value is a number under at least one decimal mark."""
+
+    def __init__(self, column: TextColumn) -> None:
+        self.column = column
+        places, shapes = column.shapes
+        self.forms = [form(shape) or Form("") for shape in shapes]
+        self.marked = np.array([f.marked for f in self.forms], bool)[places]
+        self.fits = {m: np.array([m in f.marks for f in self.forms], bool)[places] for m in ".,"}
+        self.proven: str | None = None
+        if self.fits["."].all() != self.fits[","].all():
+            self.proven = "." if self.fits["."].all() else ","
+        elif self.fits["."].all():
+            # No thousands mark follows a lone zero.
+            zero = re.search(r"\n\D*?0([.,])", "\n" + "\n".join(column.values[self.marked]))
+            self.proven = zero[1] if zero else None
+
+    def clash(self) -> str | None:
+        """Describe a mixture of decimal marks or of units, if there is one."""
+        column = self.column
+        if not (self.fits["."].all() or self.fits[","].all()):
+            rarer = min(".,", key=lambda mark: column.counts[~self.fits[mark]].sum())
+            return f"{column.first(~self.fits[rarer])[1]}, among numbers with other marks"
+        units = np.array([f.unit for f in self.forms])
+        if len(set(units) - {""}) > 1 or "%" in units:
+            units = units[column.shapes[0]]
+            if "%" in units:
+                odd = units != "%"
+                odd[odd] = [value != "0" for value in column.values[odd]]
+            else:
+                odd = (units != "") & (units != units[units != ""][0])
+            if odd.any():
+                return f"{column.first(odd)[1]}, among numbers with another unit"
+        return None
+
+    def refuse(self) -> InputError:
+        """Ask for the decimal mark."""
+        value, where = self.column.first(self.marked)
+        mark, other = ",." if "," in value else ".,"
+        return InputError(
+            f"{where}, where {quoted(mark)} may mark decimals or thousands. Pass "
+            f"decimal={quoted(mark)} if it marks decimals, or decimal={quoted(other)} if it "
+            "marks thousands."
+        )
+
+    def read(self, decimal: str) -> Array:
+        """Give a number for each row: integers if all are written so, and none is blank."""
+        column, (places, shapes) = self.column, self.column.shapes
+        infinite = column.by_shape(_INFINITY.fullmatch)
+        dropped = _NOT_NUMERIC.replace(b"-", b"") + (b"," if decimal == "." else b".")
+
+        def bare(text: bytes) -> bytes:
+            text = text.replace(b"EUR", b"").translate(bytes.maketrans(b",", b"."), dropped)
+            return text.replace(b"-\0", b"\0").removesuffix(b"-")
+
+        numbers = np.full(len(places), np.inf)
+        digits = edit_all(column.values[~infinite], bare)
+        numbers[~infinite] = np.fromiter(map(float, digits), float, len(digits))
+        signs = np.array([-1.0 if f.negative else 1.0 for f in self.forms])
+        numbers = np.copysign(numbers, signs[places])
+        percent = any(f.unit == "%" for f in self.forms)
+        rows = column.spread(numbers / 100 if percent else numbers, np.nan)
+        if percent or any(decimal in s or "e" in s.replace("EUR", "").lower() for s in shapes):
+            return rows
+        return rows.astype(np.int64) if (np.abs(rows) < 10**EXACT_DIGITS).all() else rows

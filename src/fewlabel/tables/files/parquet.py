@@ -1,0 +1,104 @@
+"""Reading Parquet, with pyarrow if it is installed."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+
+from fewlabel._core.errors import InputError
+from fewlabel._core.types import Array
+from fewlabel.tables.files.delimited import PIECE_CELLS
+from fewlabel.tables.files.limits import MAX_PARQUET_CELLS, MAX_UNPACKED_BYTES, check_width
+from fewlabel.tables.files.table import Grid
+
+
+def arrow() -> Any:
+    """Import pyarrow, or say how to get it."""
+    try:
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError:
+        raise InputError(
+            "Parquet files need pyarrow. Install it with: pip install 'fewlabel[parquet]'"
+        ) from None
+    return pyarrow
+
+
+def read_parquet(file: IO[bytes], whole: bool) -> Iterator[Grid]:
+    """Give the table as one grid, or as several of bounded size."""
+    pa = arrow()
+    try:
+        source = pa.parquet.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
+        about, width = source.metadata, len(source.schema_arrow)
+        check_width(width)
+        step = PIECE_CELLS // max(width, 1)
+        if whole or about.num_rows <= step:
+            _check_size(about)
+            yield _grid(source.read(), 0, whole=True)
+            return
+        start = 0
+        for batch in source.iter_batches(step, use_threads=False):
+            yield _grid(pa.Table.from_batches([batch]), start, whole=False)
+            start += len(batch)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        if isinstance(error, MemoryError):
+            raise
+        raise InputError(
+            f"The file cannot be read as Parquet ({str(error).strip()}). Write it again."
+        ) from None
+
+
+def _check_size(about: Any) -> None:
+    size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
+    if size > MAX_UNPACKED_BYTES or about.num_rows * about.num_columns > MAX_PARQUET_CELLS:
+        raise InputError(
+            f"The file holds {about.num_rows:,} rows of {about.num_columns:,} columns in "
+            f"{size / 1e6:,.0f} MB, and the limits are {MAX_PARQUET_CELLS:,} cells and "
+            f"{MAX_UNPACKED_BYTES / 1e6:,.0f} MB. Train on a part of it, and predict the rest."
+        )
+
+
+def _grid(table: Any, start: int, whole: bool) -> Grid:
+    # pandas stores an index without a name under this one.
+    header = ["" if name == "__index_level_0__" else name for name in table.column_names]
+    return Grid(
+        header,
+        [_column(column) for column in table.columns],
+        partial(_cells, table),
+        lambda row: start + row + 1,
+        arrow=table,
+        whole=whole,
+    )
+
+
+def _cells(table: Any) -> list[Array]:
+    return [np.fromiter(_widened(c).to_pylist(), object, len(c)) for c in table.columns]
+
+
+def _widened(column: Any) -> Any:
+    """Go through text, so that a 32-bit 0.1 does not become 0.10000000149."""
+    pa = arrow()
+    return column.cast(pa.string()).cast(pa.float64()) if column.type == pa.float32() else column
+
+
+def _column(column: Any) -> "Array | pd.Series[Any]":
+    pa = arrow()
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    kind = column.type
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+        text: Array = column.fill_null("").to_numpy()
+        return text
+    series: pd.Series[Any]
+    if pa.types.is_decimal(kind):
+        text = column.cast(pa.string()).fill_null("").to_numpy()
+        return text
+    if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        series = column.to_pandas(types_mapper=pd.ArrowDtype)
+    elif pa.types.is_floating(kind) or pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        series = column.to_pandas(date_as_object=False)
+    else:
+        series = pd.Series(column.to_pylist(), dtype=object)
+    return series

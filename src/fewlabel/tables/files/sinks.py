@@ -1,0 +1,212 @@
+"""One class for each output format. Each takes columns, piece by piece."""
+
+import codecs
+import csv
+import datetime
+import io
+import math
+import re
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+
+from fewlabel._core.errors import InputError, shown
+from fewlabel._core.types import Array
+from fewlabel.tables.files.cells import as_text
+from fewlabel.tables.files.numerals import EXACT_DIGITS
+from fewlabel.tables.files.parquet import arrow
+from fewlabel.tables.files.table import Dialect
+
+_FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?%?\s*$))")
+_PLAIN_NUMBER = re.compile(r"\s*[-+]?[\d.,]+(?:[eE][-+]?\d+)?\s*")
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
+
+
+@dataclass
+class Column:
+    """A column to write, in each of the forms that some format wants."""
+
+    header: str
+    name: str
+    cells: Callable[[], Array]
+    """Gives Python values, or the text of a delimited file."""
+    verbatim: bool = False
+    """The cells are a delimited file's own text, and go back into one untouched."""
+    typed: "pd.Series[Any] | None" = None
+    arrow: Any = None
+
+
+def escaped(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+class DelimitedSink:
+    """Writes CSV or TSV."""
+
+    def __init__(self, file: IO[bytes], dialect: Dialect) -> None:
+        self.file, self.dialect, self.started = file, dialect, False
+        self.encode = codecs.getincrementalencoder(dialect.encoding)().encode
+
+    def write(self, columns: list[Column]) -> None:
+        """Add rows, after the header if they are the first."""
+        if not self.started:
+            self._rows([[c.header if c.verbatim else escaped(c.header)] for c in columns])
+            self.started = True
+        cells = [column.cells() for column in columns]
+        for start in range(0, len(cells[0]), step := 500_000 // len(cells)):
+            self._rows(
+                [
+                    part[start : start + step].tolist()
+                    if column.verbatim
+                    else self._texts(part[start : start + step])
+                    for column, part in zip(columns, cells, strict=True)
+                ]
+            )
+
+    def _texts(self, cells: Array) -> list[str]:
+        decimal = self.dialect.decimal
+        return [escaped(c) if isinstance(c, str) else as_text(c, decimal) for c in cells.tolist()]
+
+    def _rows(self, columns: list[list[str]]) -> None:
+        separator, line_end = self.dialect.separator, self.dialect.line_end
+        text = io.StringIO()
+        # Before Python 3.13, a lone "\r" is quoted only if it is part of the line end.
+        quoting = csv.QUOTE_ALL if any("\r" in "".join(c) for c in columns) else csv.QUOTE_MINIMAL
+        writer = csv.writer(text, delimiter=separator, lineterminator=line_end, quoting=quoting)
+        writer.writerows(zip(*columns, strict=True))
+        try:
+            self.file.write(self.encode(text.getvalue()))
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"{shown(error.object[error.start : error.end])} cannot be written in "
+                f"{self.dialect.encoding}, the table's encoding. Save the table as UTF-8, or "
+                "write xlsx."
+            ) from None
+
+
+class WorkbookSink:
+    """Writes xlsx. Text is always written as text, never as a formula or a link."""
+
+    def __init__(self, file: IO[bytes], stack: ExitStack) -> None:
+        import xlsxwriter
+
+        folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        self.file, self.packed, self.row = file, io.BytesIO(), 0
+        self.book = xlsxwriter.Workbook(
+            self.packed,
+            {"constant_memory": True, "tmpdir": folder, "use_zip64": True},
+        )
+        # A fixed date, so that the same table gives the same bytes.
+        self.book.set_properties({"created": datetime.datetime(2000, 1, 1)})
+        self.sheet = self.book.add_worksheet()
+        self.formats = {
+            kind: self.book.add_format({"num_format": spelling})
+            for kind, spelling in (
+                (datetime.datetime, "yyyy-mm-dd hh:mm:ss"),
+                (datetime.date, "yyyy-mm-dd"),
+                (datetime.time, "hh:mm:ss"),
+                (datetime.timedelta, "[h]:mm:ss"),
+            )
+        }
+        stack.push(self._finish)
+
+    def write(self, columns: list[Column]) -> None:
+        """Add rows, after the header if they are the first."""
+        values = [_sheet_values(column) for column in columns]
+        if max(self.row, 1) + len(values[0]) > _SHEET_ROWS or len(columns) > _SHEET_COLUMNS:
+            raise InputError(
+                f"A sheet holds at most {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, and "
+                "this table has more. Write CSV or Parquet."
+            )
+        if not self.row:
+            self._row([column.header for column in columns])
+        for row in zip(*values, strict=True):
+            self._row(row)
+
+    def _row(self, values: Any) -> None:
+        for place, value in enumerate(values):
+            if isinstance(value, bool):
+                self.sheet.write_boolean(self.row, place, value)
+            elif _is_sheet_number(value):
+                self.sheet.write_number(self.row, place, value)
+            elif kind := _sheet_time(value, self.formats):
+                self.sheet.write_datetime(self.row, place, value, self.formats[kind])
+            elif text := as_text(value):
+                self._text(place, text)
+        self.row += 1
+
+    def _text(self, place: int, text: str) -> None:
+        if len(text) > _SHEET_TEXT:
+            raise InputError(
+                f"Row {self.row + 1} has a cell of {len(text):,} characters, and a sheet holds "
+                f"at most {_SHEET_TEXT:,}. Write CSV or Parquet."
+            )
+        if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for XML
+            self.sheet.write_rich_string(self.row, place, text[0], text[1], text[2:])
+        else:
+            self.sheet.write_string(self.row, place, text)
+
+    def _finish(self, failure: Any, *_: Any) -> None:
+        if failure:
+            self.sheet.row_data_fh.close()
+        else:
+            self.book.close()
+            self.file.write(self.packed.getbuffer())
+
+
+def _sheet_values(column: Column) -> Array:
+    """Make a delimited file's bare numbers numeric. Everything else stays as it was written."""
+    cells = column.cells()
+    if not column.verbatim or column.typed is None or column.typed.dtype.kind not in "if":
+        return cells
+    bare = np.array([bool(_PLAIN_NUMBER.fullmatch(cell)) for cell in cells], bool)
+    return np.where(bare & column.typed.notna(), column.typed.to_numpy(object), cells)
+
+
+def _is_sheet_number(value: Any) -> bool:
+    if isinstance(value, float):
+        return math.isfinite(value)
+    if isinstance(value, Decimal):
+        return len(value.as_tuple().digits) <= EXACT_DIGITS
+    return isinstance(value, int) and abs(value) < 10**EXACT_DIGITS
+
+
+def _sheet_time(value: Any, kinds: Any) -> Any:
+    """Give the kind of date or time, if a sheet can hold this one."""
+    if value is pd.NaT or getattr(value, "tzinfo", None) or getattr(value, "year", 1901) <= 1900:
+        return None
+    return next((kind for kind in kinds if isinstance(value, kind)), None)
+
+
+class ParquetSink:
+    """Writes Parquet."""
+
+    def __init__(self, file: IO[bytes], stack: ExitStack) -> None:
+        self.file, self.stack = file, stack
+        self.writer: Any = None
+
+    def write(self, columns: list[Column]) -> None:
+        """Add rows."""
+        pa = arrow()
+        table = pa.table([_arrow_values(c) for c in columns], [c.name for c in columns])
+        if self.writer is None:
+            self.writer = self.stack.enter_context(
+                pa.parquet.ParquetWriter(self.file, table.schema)
+            )
+        self.writer.write_table(table.cast(self.writer.schema))
+
+
+def _arrow_values(column: Column) -> Any:
+    pa = arrow()
+    if column.arrow is not None:
+        return column.arrow
+    if column.typed is not None and column.typed.dtype.kind in "iufbM":
+        return pa.array(column.typed, from_pandas=True)
+    return pa.array([as_text(cell) or None for cell in column.cells()], pa.string())

@@ -1,0 +1,73 @@
+"""What the readers hand on: untyped columns first, then the typed table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from fewlabel._core.types import Array
+
+Kinds = dict[str, dict[str, Any]]
+"""By column name: "kind" (number, boolean, date or text), and maybe "decimal" or "dayfirst"."""
+
+
+class Dialect(NamedTuple):
+    """How a delimited file is written."""
+
+    separator: str = ","
+    encoding: str = "utf-8"
+    line_end: str = "\n"
+    decimal: str = "."
+    tsv: bool = False
+
+
+@dataclass
+class Grid:
+    """The header and data rows of a file, or of one piece of it."""
+
+    header: list[str]
+    columns: "list[Array | pd.Series[Any]]"
+    """An array of text where the file gives no type, else a typed series."""
+    cells: Callable[[], list[Array]]
+    """Gives the columns as the file holds them. Only writing needs this."""
+    line: Callable[[int], int]
+    notes: list[str] = field(default_factory=list)
+    dialect: Dialect | None = None
+    arrow: Any = None
+    """The Arrow table behind a Parquet file."""
+    whole: bool = True
+    decimals: Sequence[str | None] = ()
+    """For each column, the decimal mark with which the parser has already read it."""
+
+
+@dataclass(frozen=True)
+class TableFile:
+    """A table read from a file, with what is needed to write it back unchanged.
+
+    Attributes
+    ----------
+    frame : pandas.DataFrame
+        The typed columns.
+    target : str or None
+        The target's name as the file spells it. None if the file has no such column.
+    notes : list of str
+        Sentences that say what was skipped, merged or assumed.
+    kinds : dict
+        How each column was read, as plain data.
+    unnamed : list of str
+        The names given to columns without a header: "column_1" for the first column, and so on.
+    grid : Grid
+        The cells as they were.
+    """
+
+    frame: pd.DataFrame
+    target: str | None
+    notes: list[str]
+    kinds: Kinds
+    unnamed: list[str]
+    grid: Grid = field(repr=False)
+
+    def line(self, row: int) -> int:
+        """Give the line (in a workbook or Parquet file, the row) where a frame row starts."""
+        return self.grid.line(row)

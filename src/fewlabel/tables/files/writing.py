@@ -1,0 +1,191 @@
+"""Writing a table back with its new labels, and writing plain result tables."""
+
+import gzip
+import os
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import cache, partial
+from types import TracebackType
+from typing import IO, Any, Self, cast
+
+import numpy as np
+import pandas as pd
+
+from fewlabel._core.types import Array
+from fewlabel.tables.files.cells import all_as_text
+from fewlabel.tables.files.destination import atomic_write, table_ending
+from fewlabel.tables.files.parquet import arrow
+from fewlabel.tables.files.sinks import Column, DelimitedSink, ParquetSink, WorkbookSink, escaped
+from fewlabel.tables.files.table import Dialect, TableFile
+
+
+class TableWriter:
+    """Writes a table in one or more pieces, and replaces the destination only on success.
+
+    Parameters
+    ----------
+    destination : str, path or None
+        A file whose ending gives the format. None or "-" is CSV on standard output.
+    """
+
+    def __init__(self, destination: str | os.PathLike[str] | None) -> None:
+        self._path = None if destination == "-" else destination
+        self._ending = "" if self._path is None else table_ending(self._path)
+        self._sink: DelimitedSink | WorkbookSink | ParquetSink | None = None
+
+    def __enter__(self) -> Self:
+        self._stack = stack = ExitStack()
+        if self._path is None:
+            sys.stdout.flush()
+            self._file: IO[bytes] = sys.stdout.buffer
+            stack.callback(self._file.flush)
+        else:
+            self._file = stack.enter_context(atomic_write(self._path))
+        if self._ending.endswith(".gz"):
+            packer = gzip.GzipFile("", "wb", 6, self._file, mtime=0)
+            self._file = cast(IO[bytes], stack.enter_context(packer))
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._stack.__exit__(kind, error, traceback)
+
+    def write(
+        self,
+        source: TableFile,
+        filled: "pd.Series[Any]",
+        added: pd.DataFrame,
+        rows: Sequence[int] | Array | None = None,
+    ) -> None:
+        """Write a table, or the next piece of one.
+
+        Parameters
+        ----------
+        source : TableFile
+            The cells to write back.
+        filled : pandas.Series
+            Named after the target: for each row of `source`, a new label or a missing value.
+        added : pandas.DataFrame
+            More columns, with a value for each row of `source`. They replace columns of the
+            same name.
+        rows : sequence of int, optional
+            The positions of the rows to write, in order.
+        """
+        grid = source.grid
+        cells = cache(grid.cells)
+        columns = {}
+        for j, (name, typed) in enumerate(source.frame.items()):
+            if not grid.whole and typed.dtype.kind == "i":  # a later piece may hold fractions
+                typed = typed.astype(float) if name != source.target else typed
+            columns[name] = Column(
+                grid.header[j],
+                str(name),
+                partial(lambda j: cells()[j], j),
+                grid.dialect is not None,
+                typed,
+                None if grid.arrow is None else grid.arrow.column(j),
+            )
+        target = source.target or str(filled.name)
+        if target in columns:
+            columns[target] = _filled(columns[target], filled, grid.whole)
+        else:
+            columns[target] = _plain(target, _labels(filled))
+        columns |= {name: _plain(str(name), values) for name, values in added.items()}
+        chosen = [c if rows is None else _take(c, np.asarray(rows, int)) for c in columns.values()]
+        self._write(chosen, source)
+
+    def _write(self, columns: list[Column], source: TableFile | None) -> None:
+        if self._sink is None:
+            if self._ending == ".xlsx":
+                self._sink = WorkbookSink(self._file, self._stack)
+            elif self._ending == ".parquet":
+                self._sink = ParquetSink(self._file, self._stack)
+            else:
+                self._sink = DelimitedSink(self._file, self._dialect(source))
+        self._sink.write(columns)
+
+    def _dialect(self, source: TableFile | None) -> Dialect:
+        """Keep the source's way of writing, so that the output opens where the input did."""
+        dialect = Dialect()
+        if source is not None and source.grid.dialect:
+            dialect = source.grid.dialect
+            marks = Counter(kind["decimal"] for kind in source.kinds.values() if "decimal" in kind)
+            usual = "," if dialect.separator == ";" else "."
+            dialect = dialect._replace(decimal=marks.most_common(1)[0][0] if marks else usual)
+        if self._ending.startswith(".tsv"):
+            return dialect._replace(separator="\t")
+        if not self._ending:
+            return dialect._replace(encoding="utf-8")
+        return dialect._replace(separator=",") if dialect.tsv else dialect
+
+
+def write_frame(frame: pd.DataFrame, destination: str | os.PathLike[str] | None) -> None:
+    """Write a frame without its index, in the format that the ending names."""
+    with TableWriter(destination) as writer:
+        writer._write([_plain(str(name), values) for name, values in frame.items()], None)
+
+
+def _plain(name: str, values: "pd.Series[Any]") -> Column:
+    return Column(name, name, lambda: values.astype(object).to_numpy(), typed=values)
+
+
+def _labels(filled: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Give labels their own type, which missing values may have hidden."""
+    return filled.astype(object).reset_index(drop=True).infer_objects().convert_dtypes()
+
+
+def _filled(column: Column, filled: "pd.Series[Any]", whole: bool) -> Column:
+    """Put new labels into the target column."""
+    labels, given = _labels(filled), column.typed
+    assert given is not None
+    new = labels.notna().to_numpy()
+    values = labels[new].to_numpy(object)
+
+    def cells() -> Array:
+        merged = column.cells().copy()
+        written = values
+        if column.verbatim:
+            # A label that the file already holds is written as the file has it.
+            own, texts = set(given.dropna().unique()), all_as_text(values)
+            spelling = {text: text if text in own else escaped(text) for text in set(texts)}
+            written = np.array([spelling[text] for text in texts], object)
+        merged[new] = written
+        return merged
+
+    typed = None
+    integers = given.dtype.kind == "i" or given.isna().all()
+    if integers and (labels.dtype.kind == "i" or not new.any()):
+        typed = given.astype("Int64").mask(new, labels.astype("Int64"))
+        typed = None if typed.isna().all() else typed
+    merged = Column(column.header, column.name, cells, column.verbatim, typed)
+    if column.arrow is not None:
+        merged.arrow = _same_type(column.arrow, values, new)
+    return merged
+
+
+def _same_type(given: Any, values: Array, new: Array) -> Any:
+    """Fill an Arrow column without changing its type, if the labels can have that type."""
+    pa = arrow()
+    try:
+        labels = pa.array(all_as_text(values), pa.string()).cast(given.type)
+    except pa.ArrowException:
+        return None
+    places = np.where(new, len(given) + np.cumsum(new) - 1, np.arange(len(given)))
+    return pa.chunked_array([*given.chunks, labels]).take(places)
+
+
+def _take(column: Column, rows: Array) -> Column:
+    return Column(
+        column.header,
+        column.name,
+        lambda: column.cells()[rows],
+        column.verbatim,
+        None if column.typed is None else column.typed.iloc[rows],
+        None if column.arrow is None else column.arrow.take(rows),
+    )
