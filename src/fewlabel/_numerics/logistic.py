@@ -6,17 +6,24 @@ import numpy as np
 
 from fewlabel._core.types import Codes, Floats, Rows
 from fewlabel._numerics.logistic_blas import one_blas_thread
-from fewlabel._numerics.logistic_descent import Status, descend
-from fewlabel._numerics.logistic_loss import Block, Objective, centered_rows
+from fewlabel._numerics.logistic_descent import Descent, Status, minimize
+from fewlabel._numerics.logistic_loss import Block, Objective, block_parts, centered_rows
+from fewlabel._numerics.logistic_wide import RowSpan
 from fewlabel._numerics.scores import linear_scores
-from fewlabel._numerics.threads import chunks, in_threads
+from fewlabel._numerics.threads import in_threads
 
 TOL = 1e-10
 MAX_ITER = 1000
 
+_CENTER_ROWS = 1000
+_MAX_SPAN_ROWS = 1000
+
 
 class LogisticFit(NamedTuple):
-    """Scores are `(x - center) @ weights.T + offsets`, with one column for each class."""
+    """Scores are `(x - center) @ weights.T + offsets`, with one column for each class.
+
+    A class without rows has the offset -inf, and so no probability.
+    """
 
     center: Floats
     weights: Floats
@@ -24,6 +31,10 @@ class LogisticFit(NamedTuple):
     objective: float
     n_iter: int
     status: Status
+
+    def scores(self, X: Any, rows: Rows) -> Floats:
+        """Score `X[rows]`."""
+        return logistic_scores(X, rows, self.center, self.weights, self.offsets)
 
 
 def logistic_scores(X: Any, rows: Rows, center: Floats, weights: Floats, offsets: Floats) -> Floats:
@@ -44,41 +55,95 @@ def fit_logistic(
     tol: float = TOL,
     max_iter: int = MAX_ITER,
 ) -> LogisticFit:
-    """Fit to the rows whose code is not -1."""
+    """Fit to the rows of X, dense or CSR, whose code is not -1. Nothing is checked or warned of.
+
+    `start` is any earlier fit with the same columns and `n_classes`.
+    """
     solver = LogisticSolver(X, n_classes, alpha, fit_intercept, tol, max_iter)
     return solver.solve((codes >= 0).nonzero()[0], codes, start)
 
 
 class LogisticSolver:
-    """Fits to a growing set of rows of X."""
+    """Fits to a growing set of rows of X, each of which is centred and copied once."""
 
     def __init__(
         self, X: Any, n_classes: int, alpha: float, fit_intercept: bool, tol: float, max_iter: int
     ) -> None:
-        self._X, self._n_classes, self._alpha = X, n_classes, alpha
+        self._X, self._n_classes, self._alpha = X, n_classes, float(alpha)
         self._fit_intercept, self._tol, self._max_iter = fit_intercept, tol, max_iter
         self._rows: list[Rows] = []
         self._blocks: list[Block] = []
         self._center = np.zeros(X.shape[1])
 
     def solve(self, new_rows: Rows, codes: Codes, start: LogisticFit | None) -> LogisticFit:
-        X, k = self._X, self._n_classes
-        if not self._rows and self._fit_intercept and isinstance(X, np.ndarray):
-            self._center = X[new_rows[:1000]].mean(0, dtype=float)
-        parts = [new_rows[part] for part in chunks(len(new_rows), X.size // X.shape[0])]
+        """Add some rows, and fit to all so far. `codes` has a class for each row of X."""
+        self._add(new_rows, codes)
+        by_block = [codes.take(rows) for rows in self._rows]
+        counts = np.bincount(np.concatenate(by_block), minlength=self._n_classes)
+        present = counts.nonzero()[0]
+        if len(present) < self._n_classes:
+            renumbered = np.cumsum(counts > 0, dtype=np.int32) - 1
+            by_block = [renumbered.take(part) for part in by_block]
+        for block, part in zip(self._blocks, by_block, strict=True):
+            block.codes = part
+
+        if len(present) == 1:
+            descent = Descent(np.zeros((1, len(self._center) + 1)), 0.0, 0, "converged")
+        else:
+            with one_blas_thread():
+                descent = self._minimize(len(present), self._parameters(start, present))
+        found = descent.parameters * [[-0.5], [0.5]] if len(present) == 2 else descent.parameters
+        weights = np.zeros((self._n_classes, len(self._center)))
+        offsets = np.full(self._n_classes, -np.inf)
+        weights[present], offsets[present] = found[:, :-1], found[:, -1]
+        return LogisticFit(self._center, weights, offsets, *descent[1:])
+
+    def _add(self, rows: Rows, codes: Codes) -> None:
+        X = self._X
+        if not self._rows and self._fit_intercept:
+            self._center = _center(X[rows[:: 1 + len(rows) // _CENTER_ROWS]])
+        # A short last block is made anew with the new rows, so that blocks stay few.
+        if self._rows and len(rows):
+            rows = np.concatenate([self._rows.pop(), rows])
+            self._blocks.pop()
+        parts = [rows[part] for part in block_parts(X, len(rows), self._n_classes)]
         self._rows += parts
-        self._blocks += in_threads(
-            lambda rows: Block(centered_rows(X, rows, self._center, self._fit_intercept), codes),
-            parts,
-        )
-        for rows, block in zip(self._rows, self._blocks, strict=True):
-            block.codes = codes.take(rows)
-        objective = Objective(self._blocks, k, self._alpha)
-        first = np.zeros((1 if k == 2 else k, objective.width))
-        if start is not None:
-            first = np.column_stack([start.weights, start.offsets])
-            first = first[1:] - first[:1] if k == 2 else first
-        with one_blas_thread():
-            found, *rest = descend(objective, objective.at(first), self._tol, self._max_iter)
-        found = found * [[-0.5], [0.5]] if k == 2 else found
-        return LogisticFit(self._center, found[:, :-1].copy(), found[:, -1].copy(), *rest)
+
+        def block(part: Rows) -> Block:
+            return Block(
+                centered_rows(X, part, self._center, self._fit_intercept), codes.take(part)
+            )
+
+        self._blocks += in_threads(block, parts)
+
+    def _parameters(self, start: LogisticFit | None, present: Rows) -> Floats | None:
+        """Put an earlier fit in the solver's form, unless it lacks a class that is here now."""
+        if start is None or not np.isfinite(start.offsets[present]).all():
+            return None
+        weights = start.weights[present]
+        offsets = start.offsets[present] + weights @ (self._center - start.center)
+        joined = np.column_stack([weights, offsets * self._fit_intercept])
+        return joined[1:] - joined[:1] if len(present) == 2 else joined - joined.mean(0)
+
+    def _minimize(self, n_classes: int, start: Floats | None) -> Descent:
+        objective = Objective(self._blocks, n_classes, self._alpha)
+        n_rows = objective.n_rows
+        if not objective.dense or n_rows > min(objective.width / 2, _MAX_SPAN_ROWS):
+            return minimize(objective, start, self._tol, self._max_iter)
+        span = RowSpan(self._blocks[0].matrix)
+        objective = Objective([Block(span.matrix, self._blocks[0].codes)], n_classes, self._alpha)
+        start = None if start is None else span.reduced(start)
+        descent = minimize(objective, start, self._tol, self._max_iter)
+        return descent._replace(parameters=span.restored(descent.parameters))
+
+
+def _center(X: Any) -> Floats:
+    """A point among the rows. Only full columns of a sparse matrix move, so it stays as sparse."""
+    if isinstance(X, np.ndarray):
+        # Taking out one row first leaves a constant column at exactly zero.
+        first = X[0].astype(float)
+        return first + (X - first).sum(0) / len(X)  # type: ignore[no-any-return]
+    full = np.bincount(X.indices, minlength=X.shape[1]) >= X.shape[0]
+    center = np.zeros(X.shape[1])
+    center[full] = _center(X[:, full.nonzero()[0]].toarray())
+    return center

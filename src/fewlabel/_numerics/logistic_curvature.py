@@ -9,6 +9,7 @@ from scipy import sparse
 
 from fewlabel._core.types import Floats
 from fewlabel._numerics.logistic_loss import Block, Objective, Point
+from fewlabel._numerics.logistic_sample import sample_size, thinned
 from fewlabel._numerics.whitening import whitening
 
 Inverse = Callable[[Floats], Floats]
@@ -35,7 +36,8 @@ def approximations(objective: Objective) -> list[Approximation]:
     slowness = 1 if objective.dense else 20
     evaluation = 2e6 + slowness * 2 * objective.n_values * max(k, 8) + 100 * n * k
     filled = objective.n_values / n
-    gram = min(n, _ROWS_PER_COLUMN * d) * filled * (filled * slowness**1.5 + 30) + 30 * n
+    drawn = sample_size(objective) or n
+    gram = min(drawn, _ROWS_PER_COLUMN * d) * filled * (filled * slowness**1.5 + 30) + 300 * drawn
     gram += 0 if objective.dense else 1e7
 
     def cost(n_grams: int, n_factors: int, size: int) -> float:
@@ -49,16 +51,6 @@ def approximations(objective: Objective) -> list[Approximation]:
     if ((k - 1) * d) ** 2 <= _MAX_VALUES:
         found.append(Approximation(_whole, cost(k * (k - 1) // 2, 1, (k - 1) * d)))
     return found
-
-
-def thinned(importance: Floats, scale: float) -> tuple[Floats, Floats]:
-    """Draw rows with chances `scale * importance`; give them and how many each stands for."""
-    # Evenly spaced marks on the running total: no seed is needed, and the spread is small.
-    chances = np.minimum(importance * scale, 1)
-    marks = (np.cumsum(chances) + 0.5).astype(np.intp)
-    marks[1:] -= marks[:-1].copy()
-    rows = (marks > 0).nonzero()[0]
-    return rows, 1 / chances.take(rows)
 
 
 def _diagonal(objective: Objective, point: Point) -> Inverse:
@@ -149,7 +141,7 @@ def _grams(objective: Objective, point: Point, weigh: Callable[[Block, Floats], 
                 importance = by_row * block.leverages
                 scale = share * len(by_row) / (importance.sum() + 1e-300)
                 rows, counts = thinned(importance, scale)
-                taken, by_row = matrix[rows], by_row.take(rows) * counts
+                taken, by_row = block.take(rows), by_row.take(rows) * counts
             taken = taken * np.sqrt(by_row)[:, None]
             gram[:] = (taken.T @ taken).toarray() if sparse.issparse(taken) else taken.T @ taken
         return found

@@ -13,10 +13,14 @@ import numpy as np
 from fewlabel._core.types import Floats
 from fewlabel._numerics.logistic_curvature import Inverse, approximations
 from fewlabel._numerics.logistic_loss import Objective, Point
+from fewlabel._numerics.logistic_sample import sample_size, sampled
 
 Status = Literal["converged", "separable", "max_iter", "stalled"]
 
 _MEMORY = 10
+_MAX_SAMPLES = 4
+_ROUGH = 1e-5
+"""The tolerance of a fit to a sample."""
 _ADVANCE = 4.0
 """An approximation that costs at most this many evaluations needs no saving up."""
 _SEPARATED = 1e-3
@@ -32,9 +36,29 @@ class Descent(NamedTuple):
     status: Status
 
 
-def descend(objective: Objective, point: Point, tol: float, max_iter: int) -> Descent:
+def minimize(objective: Objective, start: Floats | None, tol: float, max_iter: int) -> Descent:
+    """Find the minimum, from `start` unless that is worse than zeros."""
+    k = objective.n_classes
+    point = None if start is None else objective.at(start)
+    if point is None or not point.value < objective.n_rows * np.log(k):
+        point = objective.at(np.zeros((1 if k == 2 else k, objective.width)))
+    size = sample_size(objective)
+    for _ in range(_MAX_SAMPLES if size else 0):
+        sample = sampled(objective, point, size)
+        rough = _descend(sample, sample.at(point.parameters), _ROUGH, max_iter)
+        trial = objective.at(rough.parameters)
+        if not trial.value < point.value:
+            break
+        point, gain = trial, point.value - trial.value
+        # A sample that missed the loss by much was drawn too far from where it led.
+        if abs(trial.value - rough.value) < 0.05 * trial.value or gain < 0.1 * trial.value:
+            break
+    return _descend(objective, point, tol, max_iter)
+
+
+def _descend(objective: Objective, point: Point, tol: float, max_iter: int) -> Descent:
     """Step from `point` until the next step promises less than `tol` of the objective."""
-    options = approximations(objective)
+    options, size = approximations(objective), sample_size(objective)
     history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
     level, built_at, built_value = -1, 0, np.inf
     for n_iter in range(max_iter + 1):
@@ -42,9 +66,13 @@ def descend(objective: Objective, point: Point, tol: float, max_iter: int) -> De
             return Descent(point.parameters, point.value, n_iter, "separable")
         best = max(i for i, option in enumerate(options) if option.cost <= _ADVANCE + n_iter)
         age, cost = n_iter - built_at, options[best].cost
-        stale = point.value < 0.9 * built_value or age >= 3 * cost
+        stale = point.value < 0.9 * built_value or age >= 3 * cost + (5 if size else 0)
         if best > level or (stale and cost <= _ADVANCE / 2 + age):
-            inverse = options[best].build(objective, point)
+            if size:
+                sample = sampled(objective, point, size)
+                inverse = options[best].build(sample, sample.at(point.parameters))
+            else:
+                inverse = options[best].build(objective, point)
             level, built_at, built_value = best, n_iter, point.value
             history.clear()
         step = _direction(point.gradient, inverse, history)

@@ -17,10 +17,16 @@ _LOWEST = -300.0
 """Scores are cut off here, since arithmetic on numbers near underflow is slow."""
 
 
+def block_parts(X: Any, n_rows: int, n_classes: int) -> list[slice]:
+    """Cut rows like those of X into pieces that stay in cache along with their scores."""
+    return chunks(n_rows, 2 * (X.size // X.shape[0] + n_classes))
+
+
 def centered_rows(X: Any, rows: Rows, center: Floats, fit_intercept: bool) -> Any:
     """Copy `X[rows] - center` and append the intercept's column, of zeros if there is none."""
     if isinstance(X, np.ndarray):
-        matrix = np.empty((len(rows), X.shape[1] + 1))
+        # Products run about twice as fast along the longer side.
+        matrix = np.empty((len(rows), X.shape[1] + 1), order="F" if len(rows) > X.shape[1] else "C")
         np.subtract(X.take(rows, 0) if X.flags.c_contiguous else X[rows], center, matrix[:, :-1])
         matrix[:, -1] = fit_intercept
         return matrix
@@ -61,6 +67,12 @@ class Block:
     def __init__(self, matrix: Any, codes: Codes, counts: Floats | None = None) -> None:
         self.matrix, self.codes, self.counts = matrix, codes, counts
 
+    def take(self, rows: Rows) -> Any:
+        """Copy some rows, keeping the layout."""
+        if isinstance(self.matrix, np.ndarray) and self.matrix.flags.f_contiguous:
+            return self.matrix.T.take(rows, 1).T
+        return self.matrix[rows]
+
     def scores(self, parameters: Floats) -> Floats:
         return np.ascontiguousarray(parameters @ self.matrix.T)
 
@@ -78,11 +90,6 @@ class Block:
         totals = squares.sum(0)
         sizes: Floats = squares @ (1 / np.where(totals > 1e-300, totals, np.inf)) + 1e-300
         return sizes / sizes.mean()
-
-
-def dense_blocks(matrix: Floats, codes: Codes) -> list[Block]:
-    """Cut a matrix into blocks without copying it."""
-    return [Block(matrix[part], codes[part]) for part in chunks(*matrix.shape)]
 
 
 class Point(NamedTuple):
