@@ -142,14 +142,18 @@ def _bootstrap(random: np.random.Generator, n_trees: int, n_rows: int) -> Array:
 
 
 def _balance(random: np.random.Generator, bags: Array, codes: Codes, n_classes: int) -> Array:
-    """Thin the large classes in each bag and repeat the small ones.
+    """Thin each class in a bag to the size of the smallest (Chen, Liaw and Breiman, 2004).
 
     Drawing by class from all rows would hardly ever leave out a rare class's rows, and would let
     a row's label shape the trees that judge it.
     """
     cells = np.arange(len(bags))[:, None] * n_classes + codes
     sizes = np.bincount(cells.ravel(), bags.ravel(), len(bags) * n_classes)
-    target = len(codes) / np.count_nonzero(sizes.reshape(-1, n_classes), axis=1)
+    by_tree = sizes.reshape(-1, n_classes)
+    smallest = by_tree.min(1, where=by_tree > 0, initial=len(codes))
+    # A class with one label must not shrink all the others to one row: it is repeated instead.
+    floor = np.minimum(len(codes) / np.count_nonzero(by_tree, axis=1), math.sqrt(len(codes)))
+    target = np.maximum(smallest, floor)
     expected = bags * target[:, None] / np.maximum(sizes, 1).take(cells)
     weights: Array = (expected + random.random(bags.shape)).astype(np.intp)
     return weights
@@ -223,7 +227,7 @@ def _out_of_bag(forest: Forest, X: Floats, codes: Codes, in_bag: Array) -> Float
         _add(votes, forest.mixed_shares, totals[part])
 
     _by_block(forest, X, forest.vote, add, in_bag)
-    never_out = in_bag.all(0).nonzero()[0]
+    never_out = np.flatnonzero(in_bag.all(0))
     if len(never_out):
         totals[never_out] = np.bincount(codes, minlength=n_classes)
         totals[never_out, codes[never_out]] -= 1
