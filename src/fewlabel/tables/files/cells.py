@@ -11,6 +11,7 @@ import pandas as pd
 from fewlabel._core.errors import InputError, shown
 from fewlabel._core.types import Array
 from fewlabel.tables.files.limits import MAX_CELL_LENGTH
+from fewlabel.tables.files.table import Cells, Coded
 
 BLANKS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "?")
 _FOLDED_BLANKS = frozenset(word.casefold() for word in BLANKS)
@@ -27,16 +28,14 @@ class TextColumn:
     """
 
     def __init__(
-        self, name: str, cells: Array, blanks: Iterable[str], line: Callable[[int], int]
+        self, name: str, cells: Cells, blanks: Iterable[str], line: Callable[[int], int]
     ) -> None:
         self.name, self.line = name, line
-        probe = cells[:2000]
-        if 2 * len(set(probe)) > len(probe) > 1000:  # too few repeats to pay for hashing
-            codes, distinct = np.arange(len(cells)), cells
-        else:
-            codes, distinct = pd.factorize(cells)
+        if isinstance(cells, pd.Series):
+            cells = all_as_text(cells.array)
+        codes, distinct = cells if isinstance(cells, Coded) else pd.factorize(cells)
         if max(map(len, distinct), default=0) > MAX_CELL_LENGTH:
-            row = next(i for i, cell in enumerate(cells) if len(cell) > MAX_CELL_LENGTH)
+            row = next(i for i, code in enumerate(codes) if len(distinct[code]) > MAX_CELL_LENGTH)
             raise InputError(
                 f"Line {line(row)} has a cell longer than the limit of {MAX_CELL_LENGTH:,} "
                 f"characters in column {shown(name)}. Shorten it."
@@ -111,6 +110,10 @@ class TextColumn:
         if required:
             raise InputError(f"{where}, but the model needs {noun} there. Correct it. {blanks}.")
         rare = n_stray == 1 or 50 * n_stray <= n_fitting
+        if n_stray == 1 and self.spread(stray, False)[-1]:
+            blanks += (
+                f"; if the data ends above, pass last_line={self.line(len(self.codes) - 1) - 1}"
+            )
         if len(set(self.values[stray])) <= _FEW and (rare or len(set(self.values[fits])) > _FEW):
             raise InputError(
                 f"{where}, among {noun}. {blanks}; to read the column as text, pass "

@@ -7,11 +7,11 @@ import pandas as pd
 
 from fewlabel._core.errors import InputError, shown
 from fewlabel._core.types import Array
-from fewlabel.tables.files.cells import TextColumn, all_as_text, quoted
+from fewlabel.tables.files.cells import TextColumn, quoted
 from fewlabel.tables.files.dates import Dates, date_format
 from fewlabel.tables.files.numerals import EXACT_DIGITS, Numerals, form, holds_codes
 from fewlabel.tables.files.options import ReadOptions
-from fewlabel.tables.files.table import Grid, Kinds
+from fewlabel.tables.files.table import Cells, Grid, Kinds
 from fewlabel.tables.files.target import integer_labels, merge_spellings
 
 _TYPED_KINDS = {"i": "number", "u": "number", "f": "number", "b": "boolean", "M": "date"}
@@ -65,11 +65,10 @@ class Typist:
     def _passed_through(self, name: str) -> bool:
         return self.predicting and name not in self.expected
 
-    def _column(self, name: str, cells: "Array | pd.Series[Any]") -> TextColumn:
-        text = all_as_text(cells.array) if isinstance(cells, pd.Series) else cells
-        return TextColumn(name, text, self.options.blanks, self.grid.line)
+    def _column(self, name: str, cells: Cells) -> TextColumn:
+        return TextColumn(name, cells, self.options.blanks, self.grid.line)
 
-    def _recognise(self, name: str, cells: "Array | pd.Series[Any]") -> Any:
+    def _recognise(self, name: str, cells: Cells) -> Any:
         """Give a typed column, or numbers or dates whose spelling is still to be settled."""
         if name == self.target:
             return self._labels(self._column(name, cells))
@@ -125,7 +124,7 @@ class Typist:
         self.kinds[column.name] = {"kind": "text"}
         # Text in pandas' own type: `str` from version 3, `object` before.
         values = pd.Series(np.append(column.values, np.array(["", np.nan], object))).infer_objects()
-        return values.take(column.codes).reset_index(drop=True)
+        return pd.Series(values.array.take(column.codes), dtype=values.dtype, copy=False)
 
     def _labels(self, column: TextColumn) -> "pd.Series[Any]":
         kind = self.expected.get(column.name, {}).get("kind")
@@ -152,6 +151,8 @@ class Typist:
         if not decimal and numerals.marked.any():
             decimal = self.options.decimal or self._likely_decimal(numerals, marks)
         self.kinds[name] = {"kind": "number"} | ({"decimal": decimal} if decimal else {})
+        if any(found.unit == "%" for found in numerals.forms):
+            self.notes.append(f"Read column {shown(name)} without its % signs: 12% is 12.")
         return numerals.read(decimal or ".")
 
     def _likely_decimal(self, numerals: Numerals, marks: set[Any]) -> str:

@@ -3,9 +3,11 @@
 import codecs
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from typing import IO
 
@@ -30,16 +32,22 @@ from fewlabel.tables.files.table import Dialect, Grid
 PIECE_CELLS = 500_000
 _PIECE_CHARACTERS = 16_000_000
 _HEAD_CHARACTERS = 2_000_000
+_SAMPLE_BYTES = 1 << 17
 _SEPARATORS = "\t;,|"
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
 
 
-def find_encoding(data: bytes, options: ReadOptions) -> str:
-    """Name the encoding of some bytes, in a form that also drops and restores a BOM."""
-    if options.encoding:
-        return options.encoding
+def find_encoding(file: IO[bytes]) -> str:
+    """Name a file's encoding, in a form that also drops and restores a byte-order mark."""
+    sample = file.read(_SAMPLE_BYTES)
+    if b"\0" not in sample:
+        # Lines of plain ASCII say nothing about the encoding.
+        sample += file.readline(MAX_LINE_LENGTH)
+        while sample.isascii() and (block := file.read(_SAMPLE_BYTES)):
+            sample = block + file.readline(MAX_LINE_LENGTH)
+    file.seek(0)
     match = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=1.0
+        sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=1.0
     ).best()
     if match is None:
         raise InputError(
@@ -70,34 +78,50 @@ def text_lines(file: IO[bytes], encoding: str) -> Iterator[str]:
             f"Line {max(number, 1)} is not text in {codecs.lookup(encoding).name}. If the file "
             'is a text table, name its encoding, as in encoding="cp1252".'
         ) from None
+    finally:
+        if not file.closed:
+            text.detach()  # or it would close the file
 
 
-def records(lines: Iterable[str], separator: str, last_line: int | None) -> Iterator[Record]:
-    """Give the rows that are not empty."""
+def records(
+    lines: Iterable[str], separator: str, spaced: bool, last_line: int | None
+) -> Iterator[Record]:
+    """Give the rows that are not empty. `spaced` allows spaces before an opening quote."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
-    ended = False
+    parse = partial(csv.reader, delimiter=separator, skipinitialspace=spaced)
+    current = ""
 
     def watched() -> Iterator[str]:
-        nonlocal ended
-        yield from islice(lines, last_line)
-        ended = True
+        nonlocal current
+        for current in islice(lines, last_line):  # noqa: UP028
+            yield current
 
-    reader = csv.reader(watched(), delimiter=separator)
-    line = 1
-    try:
-        for cells in reader:
-            if ended:  # the reader asks past the last line only inside quotes
+    reader = parse(watched(), strict=True)
+    while True:
+        line = reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if "field limit" in str(error) or len(current) > MAX_CELL_LENGTH:
                 raise InputError(
-                    f"Line {line} opens a quote that is never closed. Close it, or remove it."
-                )
-            if any(map(str.strip, cells)):
-                yield Record(line, cells)
-            line = reader.line_num + 1
-    except csv.Error:
-        raise InputError(
-            f"Line {line} starts a cell longer than the limit of {MAX_CELL_LENGTH:,} characters. "
-            "Shorten it, or close its quote."
-        ) from None
+                    f"Line {line} starts a cell longer than the limit of {MAX_CELL_LENGTH:,} "
+                    "characters. Shorten it, or close its quote."
+                ) from None
+            cells = next(parse([current.rstrip("\r\n") + "\n"]))
+            if reader.line_num > line or cells[-1].endswith("\n"):
+                raise InputError(
+                    f"Line {line} opens a quote that is not closed at the end of its cell. "
+                    "Close it, or remove it."
+                ) from None
+            # Text follows a closing quote. As in `"Best" so far`, the quotes are then text too.
+            literal = current.rstrip("\r\n").split(separator)
+            if len(literal) == len(cells):
+                pairs = zip(cells, literal, strict=True)
+                cells = [cell if raw.rstrip().endswith('"') else raw for cell, raw in pairs]
+        if any(map(str.strip, cells)):
+            yield Record(line, cells)
 
 
 @dataclass
@@ -105,6 +129,7 @@ class Layout:
     """Where the table lies in a delimited file."""
 
     dialect: Dialect
+    spaced: bool
     header: list[str]
     header_line: int
     sample: list[Record]
@@ -115,7 +140,7 @@ class Layout:
         """Give the data rows, each with as many cells as the header."""
         width = len(self.header)
         named = max((j + 1 for j, name in enumerate(self.header) if tidy(name)), default=0)
-        for record in records(lines, self.dialect.separator, self.options.last_line):
+        for record in records(lines, self.dialect.separator, self.spaced, self.options.last_line):
             line, cells = record
             if line <= self.header_line:
                 continue
@@ -148,8 +173,8 @@ class Layout:
 
 def find_layout(
     lines: Iterator[str], encoding: str, tsv: bool, wanted: Sequence[str], options: ReadOptions
-) -> tuple[Layout, Iterator[str]]:
-    """Find the separator and the header. Give back the lines too, from the first."""
+) -> Layout:
+    """Find the separator and the header from the first lines."""
     head: list[str] = []
     size, skip = 0, options.header_line or 0
     for line in lines:
@@ -158,11 +183,13 @@ def find_layout(
         if len(head) > skip + 2 and (size > _HEAD_CHARACTERS or len(head) > skip + 5 * HEAD_ROWS):
             break
     given = {"tab": "\t", "\\t": "\t"}.get(options.separator or "", options.separator)
-    readings = {s: _head_records(head, s, options) for s in given or _SEPARATORS}
+    text = "".join(head)
+    spaced = {s: _is_spaced(text, s) for s in given or _SEPARATORS}
+    readings = {s: _head_records(head, s, spaced[s], options) for s in spaced}
     separator = max(readings, key=lambda s: (*_score(readings[s], wanted), s == ","))
     rows = readings[separator]
     if not rows:  # for the error that emptied it, if there was one
-        rows = list(islice(records(head, separator, options.last_line), 1))
+        rows = list(islice(records(head, separator, False, options.last_line), 1))
     place = find_header(rows, wanted, options)
     (header_line, header), sample = rows[place], rows[place + 1 :]
     check_width(len(header))
@@ -170,15 +197,24 @@ def find_layout(
         header = ["", *header]
     line_end = head[header_line - 1][len(head[header_line - 1].rstrip("\r\n")) :]
     dialect = Dialect(separator, encoding, "\r\n" if line_end == "\r\n" else "\n", tsv=tsv)
-    layout = Layout(dialect, header, header_line, sample, skipped_note(rows, place), options)
-    return layout, chain(head, lines)
+    notes = skipped_note(rows, place)
+    return Layout(dialect, spaced[separator], header, header_line, sample, notes, options)
 
 
-def _head_records(head: list[str], separator: str, options: ReadOptions) -> list[Record]:
+def _is_spaced(text: str, separator: str) -> bool:
+    """Say whether spaces come before a quoted cell, as in `1, "a, b"`."""
+    start = rf"(?:^|{re.escape(separator)})"
+    quoted = r'"[^"]*+(?:""[^"]*+)*+"'
+    return ' "' in text and any(re.findall(rf"{start}( *){quoted}", text, re.MULTILINE))
+
+
+def _head_records(
+    head: list[str], separator: str, spaced: bool, options: ReadOptions
+) -> list[Record]:
     rows: list[Record] = []
     limit = HEAD_ROWS + (options.header_line or 0)
     try:
-        rows.extend(islice(records(head, separator, options.last_line), limit))
+        rows.extend(islice(records(head, separator, spaced, options.last_line), limit))
     except InputError:
         pass  # a wrong separator, or a quote cut by the end of the head
     return rows
@@ -239,7 +275,7 @@ def _grid(
     return Grid(
         header,
         [*columns],
-        lambda: columns,
+        lambda rows: [column[rows] for column in columns],
         lines.__getitem__,
         layout.notes,
         layout.dialect,

@@ -126,8 +126,7 @@ class Numerals:
         numbers[~infinite] = np.fromiter(map(float, digits), float, len(digits))
         signs = np.array([-1.0 if f.negative else 1.0 for f in self.forms])
         numbers = np.copysign(numbers, signs[places])
-        percent = any(f.unit == "%" for f in self.forms)
-        rows = column.spread(numbers / 100 if percent else numbers, np.nan)
-        if percent or any(decimal in s or "e" in s.replace("EUR", "").lower() for s in shapes):
+        rows = column.spread(numbers, np.nan)
+        if any(decimal in shape or re.search("[eE][-+9]", shape) for shape in shapes):
             return rows
         return rows.astype(np.int64) if (np.abs(rows) < 10**EXACT_DIGITS).all() else rows

@@ -31,7 +31,7 @@ class ReadOptions:
     text : tuple of str, default=()
         Columns to read as text, whatever they hold.
     pad_rows : bool, default=False
-        Accept rows of unequal length, and take the cells they lack as blank.
+        Accept rows that are shorter than the header, and take the cells they lack as blank.
     rename_duplicates : bool, default=False
         Accept columns of one name, as x, x_2 and so on.
     """

@@ -11,7 +11,7 @@ from fewlabel._core.errors import InputError
 from fewlabel._core.types import Array
 from fewlabel.tables.files.delimited import PIECE_CELLS
 from fewlabel.tables.files.limits import MAX_PARQUET_CELLS, MAX_UNPACKED_BYTES, check_width
-from fewlabel.tables.files.table import Grid
+from fewlabel.tables.files.table import Cells, Grid
 
 
 def arrow() -> Any:
@@ -73,8 +73,9 @@ def _grid(table: Any, start: int, whole: bool) -> Grid:
     )
 
 
-def _cells(table: Any) -> list[Array]:
-    return [np.fromiter(_widened(c).to_pylist(), object, len(c)) for c in table.columns]
+def _cells(table: Any, rows: Array) -> list[Array]:
+    columns = (_widened(column.take(rows)) for column in table.columns)
+    return [np.fromiter(column.to_pylist(), object, len(rows)) for column in columns]
 
 
 def _widened(column: Any) -> Any:
@@ -83,7 +84,7 @@ def _widened(column: Any) -> Any:
     return column.cast(pa.string()).cast(pa.float64()) if column.type == pa.float32() else column
 
 
-def _column(column: Any) -> "Array | pd.Series[Any]":
+def _column(column: Any) -> Cells:
     pa = arrow()
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)

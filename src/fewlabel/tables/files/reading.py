@@ -18,6 +18,7 @@ from fewlabel.tables.files.source import read_grids
 from fewlabel.tables.files.table import Grid, Kinds, TableFile
 
 _DEFAULTS = ReadOptions()
+_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 def read_table(
@@ -153,9 +154,11 @@ def _tables(
     options = _checked(options)
     target = None if target is None else str(target)
     wanted = [*dict.fromkeys([*([] if target is None else [target]), *(expected or ())])]
+    texts = [*options.text, *([] if target is None else [target])]
+    texts += [name for name, kind in (expected or {}).items() if kind["kind"] != "number"]
     told: set[str] = set()
     earlier: Kinds = {}
-    for grid in read_grids(path, wanted, options, whole):
+    for grid in read_grids(path, wanted, texts, options, whole):
         table = _typed(grid, target, options, expected)
         for name, kind in table.kinds.items():
             _check_consistent(name, earlier.get(name, {}), kind, table)
@@ -191,7 +194,21 @@ def _typed(
     typist = Typist(grid, spelt, options, expected)
     frame = typist.frame(names)
     kinds = {name: typist.kinds[name] for name in names}
-    return TableFile(frame, spelt, grid.notes + typist.notes, kinds, unnamed, grid)
+    notes = grid.notes + typist.notes + _totals_note(frame, grid)
+    return TableFile(frame, spelt, notes, kinds, unnamed, grid)
+
+
+def _totals_note(frame: pd.DataFrame, grid: Grid) -> list[str]:
+    first = frame.iloc[-3:, 0].tolist()
+    totals = [str(cell).casefold().rstrip(":") in _TOTALS for cell in first]
+    if not grid.whole or totals.count(True) != 1:
+        return []
+    place = totals.index(True)
+    line = grid.line(len(frame) - len(first) + place)
+    return [
+        f"Line {line} starts with {shown(first[place])}, and was read as data. If the data ends "
+        f"above it, pass last_line={line - 1}."
+    ]
 
 
 def _find(name: str, names: Sequence[str]) -> str:

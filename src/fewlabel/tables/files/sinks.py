@@ -25,7 +25,7 @@ from fewlabel.tables.files.table import Dialect
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?%?\s*$))")
 _PLAIN_NUMBER = re.compile(r"\s*[-+]?[\d.,]+(?:[eE][-+]?\d+)?\s*")
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
+SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
 
 
 @dataclass
@@ -36,9 +36,9 @@ class Column:
     name: str
     cells: Callable[[], Array]
     """Gives Python values, or the text of a delimited file."""
+    typed: "pd.Series[Any]"
     verbatim: bool = False
     """The cells are a delimited file's own text, and go back into one untouched."""
-    typed: "pd.Series[Any] | None" = None
     arrow: Any = None
 
 
@@ -59,16 +59,7 @@ class DelimitedSink:
         if not self.started:
             self._rows([[c.header if c.verbatim else escaped(c.header)] for c in columns])
             self.started = True
-        cells = [column.cells() for column in columns]
-        for start in range(0, len(cells[0]), step := 500_000 // len(cells)):
-            self._rows(
-                [
-                    part[start : start + step].tolist()
-                    if column.verbatim
-                    else self._texts(part[start : start + step])
-                    for column, part in zip(columns, cells, strict=True)
-                ]
-            )
+        self._rows([c.cells().tolist() if c.verbatim else self._texts(c.cells()) for c in columns])
 
     def _texts(self, cells: Array) -> list[str]:
         decimal = self.dialect.decimal
@@ -120,10 +111,10 @@ class WorkbookSink:
     def write(self, columns: list[Column]) -> None:
         """Add rows, after the header if they are the first."""
         values = [_sheet_values(column) for column in columns]
-        if max(self.row, 1) + len(values[0]) > _SHEET_ROWS or len(columns) > _SHEET_COLUMNS:
+        if len(columns) > _SHEET_COLUMNS:
             raise InputError(
-                f"A sheet holds at most {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, and "
-                "this table has more. Write CSV or Parquet."
+                f"A sheet holds at most {_SHEET_COLUMNS:,} columns, and this table has "
+                f"{len(columns):,}. Write CSV or Parquet."
             )
         if not self.row:
             self._row([column.header for column in columns])
@@ -164,7 +155,7 @@ class WorkbookSink:
 def _sheet_values(column: Column) -> Array:
     """Make a delimited file's bare numbers numeric. Everything else stays as it was written."""
     cells = column.cells()
-    if not column.verbatim or column.typed is None or column.typed.dtype.kind not in "if":
+    if not column.verbatim or column.typed.dtype.kind not in "if":
         return cells
     bare = np.array([bool(_PLAIN_NUMBER.fullmatch(cell)) for cell in cells], bool)
     return np.where(bare & column.typed.notna(), column.typed.to_numpy(object), cells)
@@ -207,6 +198,6 @@ def _arrow_values(column: Column) -> Any:
     pa = arrow()
     if column.arrow is not None:
         return column.arrow
-    if column.typed is not None and column.typed.dtype.kind in "iufbM":
+    if column.typed.dtype.kind in "iufbM":
         return pa.array(column.typed, from_pandas=True)
     return pa.array([as_text(cell) or None for cell in column.cells()], pa.string())

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from fewlabel._core.errors import InputError, shown
+from fewlabel.tables.files.bulk import read_bulk
 from fewlabel.tables.files.delimited import find_encoding, find_layout, read_pieces, text_lines
 from fewlabel.tables.files.limits import check_unpacked
 from fewlabel.tables.files.options import ReadOptions
@@ -24,9 +25,16 @@ _BLOCK = 1 << 23
 
 
 def read_grids(
-    path: str | os.PathLike[str], wanted: Sequence[str], options: ReadOptions, whole: bool
+    path: str | os.PathLike[str],
+    wanted: Sequence[str],
+    texts: list[str],
+    options: ReadOptions,
+    whole: bool,
 ) -> Iterator[Grid]:
-    """Give a file's table as one grid, or as several of bounded size."""
+    """Give a file's table as one grid, or as several of bounded size.
+
+    The header holds the names in `wanted`. The columns named in `texts` must keep their spelling.
+    """
     name = os.fspath(path)
     try:
         with ExitStack() as stack:
@@ -46,7 +54,7 @@ def read_grids(
                 yield from read_parquet(file, whole)
             else:
                 tsv = name.lower().removesuffix(".gz").endswith(".tsv")
-                yield from _read_text(file, start[:2] == b"\x1f\x8b", tsv, wanted, options, whole)
+                yield from _read_text(file, tsv, wanted, texts, options, whole)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{shown(name)} is cut or damaged ({error}). Copy it again.") from None
     except OSError as error:
@@ -82,24 +90,25 @@ def _ends_parquet(file: IO[bytes]) -> bool:
 
 def _read_text(
     file: IO[bytes],
-    packed: bool,
     tsv: bool,
     wanted: Sequence[str],
+    texts: list[str],
     options: ReadOptions,
     whole: bool,
 ) -> Iterator[Grid]:
-    unpacked = cast(IO[bytes], gzip.GzipFile(fileobj=file, mode="rb")) if packed else file
-    if whole:
-        data = _unpack(unpacked, file) if packed else file.read()
-        unpacked = io.BytesIO(data)
+    packed = file.read(2) == b"\x1f\x8b"
+    file.seek(0)
+    plain = cast(IO[bytes], gzip.GzipFile(fileobj=file, mode="rb")) if packed else file
+    if whole and packed:
+        plain = io.BytesIO(_unpack(plain, file))
+    encoding = options.encoding or find_encoding(plain)
+    layout = find_layout(text_lines(plain, encoding), encoding, tsv, wanted, options)
+    plain.seek(0)
+    if whole and (grid := read_bulk(plain.read(), layout, texts)):
+        yield grid
     else:
-        data = unpacked.read(_BLOCK)
-        unpacked.seek(0)
-        if len(data) == _BLOCK and b"\0" not in data:  # end on a whole UTF-8 character
-            data = data.rstrip(bytes(range(128, 256)))
-    encoding = find_encoding(data, options)
-    layout, lines = find_layout(text_lines(unpacked, encoding), encoding, tsv, wanted, options)
-    yield from read_pieces(layout, lines, whole)
+        plain.seek(0)
+        yield from read_pieces(layout, text_lines(plain, encoding), whole)
 
 
 def _unpack(unpacked: IO[bytes], packed: IO[bytes]) -> bytes:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -22,15 +22,25 @@ class Dialect(NamedTuple):
     tsv: bool = False
 
 
+class Coded(NamedTuple):
+    """A column of text, as each row's place among some values."""
+
+    codes: Array
+    values: Array
+
+
+Cells: TypeAlias = "Array | Coded | pd.Series[Any]"
+"""A column as a reader gives it: text, or a series where the file or the parser has typed it."""
+
+
 @dataclass
 class Grid:
     """The header and data rows of a file, or of one piece of it."""
 
     header: list[str]
-    columns: "list[Array | pd.Series[Any]]"
-    """An array of text where the file gives no type, else a typed series."""
-    cells: Callable[[], list[Array]]
-    """Gives the columns as the file holds them. Only writing needs this."""
+    columns: list[Cells]
+    cells: Callable[[Array], list[Array]]
+    """Gives the columns of some rows as the file holds them. Only writing needs this."""
     line: Callable[[int], int]
     notes: list[str] = field(default_factory=list)
     dialect: Dialect | None = None

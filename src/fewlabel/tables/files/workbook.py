@@ -5,11 +5,16 @@ import re
 import zipfile
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from fewlabel._core.errors import InputError, listed, shown, suggestion
 from fewlabel._core.types import Array
@@ -24,7 +29,7 @@ from fewlabel.tables.files.header import (
 )
 from fewlabel.tables.files.limits import MAX_SHEET_CELLS, check_unpacked
 from fewlabel.tables.files.options import ReadOptions
-from fewlabel.tables.files.table import Grid
+from fewlabel.tables.files.table import Cells, Grid
 
 _REFERENCE = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)(\d+)["']""")
 
@@ -78,7 +83,9 @@ def _candidates(book: CalamineWorkbook, sheet: str | None) -> list[str]:
 
 def _sheet_cells(book: CalamineWorkbook, name: str) -> Array:
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    return np.array(sheet.to_python(skip_empty_area=False), object, ndmin=2)
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    cells = [[cell.value if isinstance(cell, CellError) else cell for cell in row] for row in rows]
+    return np.array(cells, object, ndmin=2)
 
 
 def _check_size(data: bytes) -> None:
@@ -117,13 +124,13 @@ def _grid(cells: Array, head: list[Record], place: int) -> Grid:
     return Grid(
         [header[j] for j in kept],
         [_typed(originals[j], texts[j]) for j in kept],
-        lambda: [originals[j] for j in kept],
+        lambda rows: [originals[j][rows] for j in kept],
         lambda row: header_line + 1 + filled[row],
         skipped_note(head, place),
     )
 
 
-def _typed(cells: Array, texts: Array) -> "Array | pd.Series[Any]":
+def _typed(cells: Array, texts: Array) -> Cells:
     """Keep a column of fractions as numbers, so that no decimal mark has to be guessed."""
     given = texts != ""
     if set(map(type, cells[given])) <= {int, float}:

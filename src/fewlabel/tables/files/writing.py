@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache, partial
 from types import TracebackType
 from typing import IO, Any, Self, cast
@@ -13,11 +14,20 @@ from typing import IO, Any, Self, cast
 import numpy as np
 import pandas as pd
 
+from fewlabel._core.errors import InputError
 from fewlabel._core.types import Array
-from fewlabel.tables.files.cells import all_as_text
+from fewlabel.tables.files.cells import all_as_text, as_text
+from fewlabel.tables.files.delimited import PIECE_CELLS
 from fewlabel.tables.files.destination import atomic_write, table_ending
 from fewlabel.tables.files.parquet import arrow
-from fewlabel.tables.files.sinks import Column, DelimitedSink, ParquetSink, WorkbookSink, escaped
+from fewlabel.tables.files.sinks import (
+    SHEET_ROWS,
+    Column,
+    DelimitedSink,
+    ParquetSink,
+    WorkbookSink,
+    escaped,
+)
 from fewlabel.tables.files.table import Dialect, TableFile
 
 
@@ -34,6 +44,8 @@ class TableWriter:
         self._path = None if destination == "-" else destination
         self._ending = "" if self._path is None else table_ending(self._path)
         self._sink: DelimitedSink | WorkbookSink | ParquetSink | None = None
+        self._n_rows = 0
+        self._given: set[Any] = set()
 
     def __enter__(self) -> Self:
         self._stack = stack = ExitStack()
@@ -77,28 +89,32 @@ class TableWriter:
         rows : sequence of int, optional
             The positions of the rows to write, in order.
         """
-        grid = source.grid
-        cells = cache(grid.cells)
-        columns = {}
-        for j, (name, typed) in enumerate(source.frame.items()):
-            if not grid.whole and typed.dtype.kind == "i":  # a later piece may hold fractions
-                typed = typed.astype(float) if name != source.target else typed
-            columns[name] = Column(
-                grid.header[j],
-                str(name),
-                partial(lambda j: cells()[j], j),
-                grid.dialect is not None,
-                typed,
-                None if grid.arrow is None else grid.arrow.column(j),
+        positions = np.arange(len(source.frame)) if rows is None else np.asarray(rows, np.intp)
+        # Missing values may have hidden the labels' own type.
+        labels = filled.astype(object).infer_objects().convert_dtypes()
+        self._reserve(len(positions))
+        if source.target is not None:
+            self._given.update(source.frame[source.target].dropna().unique())
+        step = PIECE_CELLS // source.frame.shape[1]
+        for start in range(0, max(len(positions), 1), step):
+            part = positions[start : start + step]
+            columns = _columns(source, part)
+            target = source.target or str(filled.name)
+            if target in columns:
+                columns[target] = _filled(columns[target], labels.iloc[part], self._given)
+            else:
+                columns[target] = _plain(target, labels.iloc[part])
+            for name, values in added.iloc[part].items():
+                columns[str(name)] = _plain(str(name), values)
+            self._write(list(columns.values()), source)
+
+    def _reserve(self, n_rows: int) -> None:
+        self._n_rows += n_rows
+        if self._ending == ".xlsx" and self._n_rows >= SHEET_ROWS:
+            raise InputError(
+                f"A sheet holds at most {SHEET_ROWS:,} rows, and this table has more. "
+                "Write CSV or Parquet."
             )
-        target = source.target or str(filled.name)
-        if target in columns:
-            columns[target] = _filled(columns[target], filled, grid.whole)
-        else:
-            columns[target] = _plain(target, _labels(filled))
-        columns |= {name: _plain(str(name), values) for name, values in added.items()}
-        chosen = [c if rows is None else _take(c, np.asarray(rows, int)) for c in columns.values()]
-        self._write(chosen, source)
 
     def _write(self, columns: list[Column], source: TableFile | None) -> None:
         if self._sink is None:
@@ -128,6 +144,7 @@ class TableWriter:
 def write_frame(frame: pd.DataFrame, destination: str | os.PathLike[str] | None) -> None:
     """Write a frame without its index, in the format that the ending names."""
     with TableWriter(destination) as writer:
+        writer._reserve(len(frame))
         writer._write([_plain(str(name), values) for name, values in frame.items()], None)
 
 
@@ -135,38 +152,45 @@ def _plain(name: str, values: "pd.Series[Any]") -> Column:
     return Column(name, name, lambda: values.astype(object).to_numpy(), typed=values)
 
 
-def _labels(filled: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Give labels their own type, which missing values may have hidden."""
-    return filled.astype(object).reset_index(drop=True).infer_objects().convert_dtypes()
+def _columns(source: TableFile, rows: Array) -> dict[str, Column]:
+    """Give some rows of the source's columns. Their cells are fetched only if a format asks."""
+    grid = source.grid
+    cells = cache(partial(grid.cells, rows))
+    columns = {}
+    for j, (name, typed) in enumerate(source.frame.iloc[rows].items()):
+        # A later piece may hold fractions.
+        widen = not grid.whole and typed.dtype.kind == "i" and name != source.target
+        columns[str(name)] = Column(
+            grid.header[j],
+            str(name),
+            partial(lambda j: cells()[j], j),
+            verbatim=grid.dialect is not None,
+            typed=typed.astype(float) if widen else typed,
+            arrow=None if grid.arrow is None else grid.arrow.column(j).take(rows),
+        )
+    return columns
 
 
-def _filled(column: Column, filled: "pd.Series[Any]", whole: bool) -> Column:
+def _filled(column: Column, labels: "pd.Series[Any]", own: set[Any]) -> Column:
     """Put new labels into the target column."""
-    labels, given = _labels(filled), column.typed
-    assert given is not None
-    new = labels.notna().to_numpy()
+    given, new = column.typed, labels.notna().to_numpy()
     values = labels[new].to_numpy(object)
 
     def cells() -> Array:
         merged = column.cells().copy()
-        written = values
+        merged[new] = values
         if column.verbatim:
-            # A label that the file already holds is written as the file has it.
-            own, texts = set(given.dropna().unique()), all_as_text(values)
-            spelling = {text: text if text in own else escaped(text) for text in set(texts)}
-            written = np.array([spelling[text] for text in texts], object)
-        merged[new] = written
+            # A label that the file does not hold itself may have come from a workbook.
+            merged[new] = [as_text(v) if v in own else escaped(as_text(v)) for v in values]
         return merged
 
-    typed = None
-    integers = given.dtype.kind == "i" or given.isna().all()
-    if integers and (labels.dtype.kind == "i" or not new.any()):
-        typed = given.astype("Int64").mask(new, labels.astype("Int64"))
-        typed = None if typed.isna().all() else typed
-    merged = Column(column.header, column.name, cells, column.verbatim, typed)
-    if column.arrow is not None:
-        merged.arrow = _same_type(column.arrow, values, new)
-    return merged
+    sides = [side.dtype.kind == "i" for side in (given, labels) if side.notna().any()]
+    if all(sides) and "i" in (given.dtype.kind, labels.dtype.kind):
+        typed = given.astype("Int64").mask(new, labels.astype("Int64").set_axis(given.index))
+    else:
+        typed = given.astype(object)  # which makes every format use the cells
+    filled = None if column.arrow is None else _same_type(column.arrow, values, new)
+    return replace(column, cells=cells, typed=typed, arrow=filled)
 
 
 def _same_type(given: Any, values: Array, new: Array) -> Any:
@@ -178,14 +202,3 @@ def _same_type(given: Any, values: Array, new: Array) -> Any:
         return None
     places = np.where(new, len(given) + np.cumsum(new) - 1, np.arange(len(given)))
     return pa.chunked_array([*given.chunks, labels]).take(places)
-
-
-def _take(column: Column, rows: Array) -> Column:
-    return Column(
-        column.header,
-        column.name,
-        lambda: column.cells()[rows],
-        column.verbatim,
-        None if column.typed is None else column.typed.iloc[rows],
-        None if column.arrow is None else column.arrow.take(rows),
-    )
