@@ -17,9 +17,9 @@ def test_pruned_tree(case):
     model, parts = fitted(case)
     assert_common_entries(model, parts, case)
     assert model.n_leaves_ == case["expected"]["n_leaves"]
-    assert model.pruning_table_["n_splits"][model.best_index_] == model.n_leaves_ - 1
-    for key in model.pruning_table_.keys() & case["expected"].keys():
-        assert_close(model.pruning_table_[key], case, key)
+    assert model.pruning_table_.n_splits[model.best_index_] == model.n_leaves_ - 1
+    for key in model.pruning_table_._fields & case["expected"].keys():
+        assert_close(getattr(model.pruning_table_, key), case, key)
 
 
 @cases("PrunedTreeClassifier")

@@ -163,7 +163,7 @@ def _grow(
     columns: RankedColumns, growth: Growth, pool: Rows, n_candidates: int, extra: bool, seed: int
 ) -> tuple[Forest, Floats]:
     """Give the trees, and the sum over them of each column's share of the gain."""
-    search = CutSearch(columns, growth, pool)
+    search = CutSearch(columns, growth, pool, presort=False)
     room = len(growth.child)
     column, threshold, gain = np.empty(room, np.uint32), np.empty(room), np.empty(room)
 

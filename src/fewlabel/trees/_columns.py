@@ -33,7 +33,13 @@ def checked_table(estimator: Any, X: Any, *, reset: bool) -> pd.DataFrame | Arra
         return validate_data(estimator, X, reset=reset, dtype=None, ensure_all_finite=False)  # type: ignore[no-any-return]
     if 0 in X.shape:
         raise InputError(f"X has shape {X.shape}. Give at least one row and one column.")
-    X = X if reset else in_fitted_order(X, names)
+    if not reset and names is not None and any(isinstance(name, str) for name in X.columns):
+        if absent := [name for name in names if name not in X.columns]:
+            raise InputError(
+                f"X lacks {listed(absent)}, which the tree was fitted with. Add each such column, "
+                "with missing values if it is unknown."
+            )
+        X = in_fitted_order(X, names)
     validate_data(estimator, X, reset=reset, skip_check_array=True)
     return X  # type: ignore[no-any-return]
 

@@ -14,7 +14,7 @@ from fewlabel._fitting.learner import Learner, Refitter
 from fewlabel._numerics.tree.cart import Limits, Task
 from fewlabel._numerics.tree.columns import rank_columns
 from fewlabel._numerics.tree.grower import LEAF
-from fewlabel._numerics.tree.pruning import fit_pruned_tree
+from fewlabel._numerics.tree.pruning import PruningTable, fit_pruned_tree
 from fewlabel._numerics.tree.rules import Tree, final_nodes
 from fewlabel.trees._columns import checked_table, encode, find_categories
 from fewlabel.trees._text import tree_text
@@ -60,12 +60,12 @@ class PrunedTreeClassifier(Learner):
         Each column's sorted levels, or None for a numeric column.
     n_leaves_ : int
         The leaves of the pruned tree.
-    pruning_table_ : dict of ndarray
+    pruning_table_ : named tuple of ndarray
         ``cp``, ``n_splits``, ``rel_error``, ``cv_error`` and ``cv_std`` for each candidate size,
         from the root alone up. Errors are shares of the root's, as in rpart's table.
     best_index_ : int
         The table's row that was chosen.
-    tree_ : tuple of ndarray
+    tree_ : named tuple of ndarray
         The pruned tree's nodes and rules.
     node_counts_ : ndarray of shape (n_nodes, n_classes)
         The training rows that reached each node.
@@ -90,7 +90,7 @@ class PrunedTreeClassifier(Learner):
     tree_: Tree
     node_counts_: Rows
     n_leaves_: int
-    pruning_table_: dict[str, Array]
+    pruning_table_: PruningTable
     best_index_: int
 
     def __init__(
@@ -230,7 +230,7 @@ class _TreeRefitter(Refitter):
         task = Task(self._columns, categorical, self.codes, len(model.classes_), model._limits())
         fit = fit_pruned_tree(task, labeled.nonzero()[0], self._folds(labeled), model.se)
         model.tree_, model.node_counts_ = fit.tree, fit.counts
-        model.pruning_table_, model.best_index_ = fit.table._asdict(), fit.chosen
+        model.pruning_table_, model.best_index_ = fit.table, fit.chosen
         model.n_leaves_ = int(np.count_nonzero(fit.tree.child == LEAF))
 
     def _folds(self, labeled: Array) -> Rows | None:

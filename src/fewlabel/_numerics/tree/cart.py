@@ -60,7 +60,8 @@ class _Splitter:
         self._is_categorical = task.categorical
         varying = columns.n_values > 1
         self._categorical = np.flatnonzero(varying & task.categorical)
-        self._cuts = CutSearch(columns, growth, np.flatnonzero(varying & ~task.categorical))
+        numeric = np.flatnonzero(varying & ~task.categorical)
+        self._cuts = CutSearch(columns, growth, numeric, presort=True)
         if len(self._categorical):
             self._subsets = SubsetSearch(columns, growth, self._categorical)
         self._layers: list[tuple[Rows, Tree]] = []
@@ -84,6 +85,7 @@ class _Splitter:
         needy = self._for_new_rows[self._growth.tree[nodes]] | self._has_gaps[best] | lacks_levels
         if needy.any():
             layer = self._with_surrogates(layer, nodes, needy.nonzero()[0])
+        self._cuts.split(nodes)
         self._layers.append((nodes, layer))
         return splits
 

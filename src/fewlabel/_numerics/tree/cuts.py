@@ -1,7 +1,8 @@
 """The search for thresholds in numeric columns.
 
-A node's rows are grouped by rank in time proportional to their number. Few ranks get a class
-histogram. Many get one linked list a rank, and a bitmap gives the occupied ranks in order.
+A node's rows are put in order of rank in time proportional to their number. A column with few
+ranks gets a class histogram. One with many is sorted through a bitmap of its ranks, or, where every
+node searches it, is kept sorted as the nodes split.
 """
 
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 from fewlabel._core.types import Array, Floats, Rows
 from fewlabel._numerics.jit import kernel
 from fewlabel._numerics.tree.columns import RankedColumns
-from fewlabel._numerics.tree.grower import Growth
+from fewlabel._numerics.tree.grower import NEITHER, Growth
 
 TIE = 1e-9
 """Scores this close are equal."""
@@ -19,9 +20,14 @@ NO_SPLIT = -1.0
 """The score where no split is allowed."""
 
 _GAIN, _RANDOM_CUT, _AGREEMENT = range(3)
-_CELLS_PER_ROW = 4
+_CELLS_PER_ROW = 3
 _MAX_CELLS = 1 << 16
-_SHORT_BITMAP = 2048
+_MANY_RANKS = 2048
+
+# A mark is a weight and a label in one number. A presorted key is a rank and a row.
+_LABEL_BITS = 14
+_LABEL = (1 << _LABEL_BITS) - 1
+_LOW_HALF = (1 << 32) - 1
 
 _ONE = np.uint64(1)
 # The top six bits of this number times a power of two identify the power (de Bruijn).
@@ -40,19 +46,34 @@ class Cuts(NamedTuple):
 
 
 class CutSearch:
-    """Finds thresholds for the nodes of a growth, among the columns in `pool`."""
+    """Finds thresholds for the nodes of a growth, among the columns in `pool`.
 
-    def __init__(self, columns: RankedColumns, growth: Growth, pool: Rows) -> None:
+    With `presort`, call `split` on the nodes that split, once their `sides` are final.
+    """
+
+    def __init__(self, columns: RankedColumns, growth: Growth, pool: Rows, presort: bool) -> None:
         self._columns = columns
         self._growth = growth
         self._pool = pool
         self._n_distinct = int(np.count_nonzero(np.bincount(pool)))
-        n_ranks = int(columns.n_values.max()) + 3
+
+        kept = pool[columns.n_values[pool] >= _MANY_RANKS] if presort else pool[:0]
+        self._sorted_at = np.full(len(columns.ranks), -1, np.intp)
+        self._sorted_at[kept] = np.arange(len(kept))
+        self._sorted = np.empty((len(kept), len(growth.rows)), np.int64)
+        for keys, column in zip(self._sorted, kept, strict=True):
+            keys[:] = columns.ranks[column].take(growth.rows).astype(np.int64) << 32 | growth.rows
+            for start, stop in growth.spans[: growth.n_trees]:
+                keys[start:stop].sort()
+        self._by_row = np.empty(len(growth.codes), np.uint32)
+
+        n_ranks = int(columns.n_values.max()) + 1
         n_labels = max(growth.n_classes, 3)
+        self._spare = np.empty(growth.longest + 1, np.int64)
         self._scratch = (
-            np.empty((4, growth.longest + 2), np.uint32),
-            np.zeros((4, n_labels), np.int64),
-            np.empty(_MAX_CELLS + 3 * n_labels, np.int32),
+            np.empty((4, growth.longest + 1), np.uint32),
+            np.empty((3, n_labels), np.int64),
+            np.zeros(_MAX_CELLS, np.int32),
             np.zeros(n_ranks, np.uint32),
             np.zeros((2, n_ranks // 64 + 1), np.uint64),
         )
@@ -72,6 +93,13 @@ class CutSearch:
         """
         return self._search(nodes, _RANDOM_CUT if random_cuts else _GAIN, 1, n_candidates, seed)
 
+    def split(self, nodes: Rows) -> None:
+        """Deal the sorted columns to the children that these nodes are about to get."""
+        if len(self._sorted):
+            growth = self._growth
+            entries = growth.rows, growth.sides, growth.spans
+            _split_sorted(self._sorted, *entries, nodes, self._by_row, self._spare)
+
     def _search(self, nodes: Rows, mode: int, min_leaf: int, n_candidates: int, seed: int) -> Cuts:
         growth, n_columns = self._growth, len(self._columns.ranks)
         shape = (len(nodes), 1 if n_candidates else n_columns)
@@ -83,49 +111,42 @@ class CutSearch:
             _scan(
                 *self._columns[1:], growth.rows, growth.weights, growth.sides, growth.codes,
                 growth.spans, growth.tree, nodes, self._pool, self._n_distinct, n_candidates,
-                mode, min_leaf, seed, np.zeros(n_columns, np.intp), *self._scratch, *cuts,
+                mode, min_leaf, seed, np.zeros(n_columns, np.intp), self._sorted, self._sorted_at,
+                self._by_row, self._spare, *self._scratch, *cuts,
             )  # fmt: skip
         return cuts
 
 
 @kernel
-def _next_random(state: np.uint64) -> np.uint64:
-    """Scramble a number, as the SplitMix64 generator does."""
-    state += np.uint64(0x9E3779B97F4A7C15)
-    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return state ^ (state >> np.uint64(31))
-
-
-# One function, because a call that passes arrays costs more than a small node's whole search.
-@kernel
 def _scan(
     ranks: Array, n_values: Rows, values: Floats, offsets: Rows,
     rows: Array, weights: Array, sides: Array, codes: Array, spans: Array, tree: Array,
     nodes: Rows, pool: Rows, n_distinct: int, n_candidates: int, mode: int, min_leaf: int,
-    seed: int,
-    drawn_at: Rows, by_entry: Array, by_label: Array, cells: Array, heads: Array, bitmaps: Array,
-    scores: Floats, columns: Rows, thresholds: Floats, flips: Array,
+    seed: int, drawn_at: Rows, presorted: Array, sorted_at: Rows, by_row: Array,
+    line_marks: Array, by_entry: Array, by_label: Array, cells: Array, heads: Array,
+    bitmaps: Array, scores: Floats, columns: Rows, thresholds: Floats, flips: Array,
 ) -> None:  # fmt: skip
-    labels, links, occupied, seen = by_entry[0], by_entry[1], by_entry[2], by_entry[3]
-    numbers, totals, present, below = by_label[0], by_label[1], by_label[2], by_label[3]
+    """Search columns at each node: all of the pool in turn, or `n_candidates` drawn from it."""
+    marks, seen, links, line_ranks = by_entry[0], by_entry[1], by_entry[2], by_entry[3]
+    numbers, totals, below = by_label[0], by_label[1], by_label[2]
+    agreement = mode == _AGREEMENT
     for place in range(len(nodes)):
         start = np.uint64(spans[nodes[place], 0])
         length = np.int64(spans[nodes[place], 1]) - np.int64(start)
 
         # Number the labels that this node holds: deep nodes have few, however many there are.
-        n_labels = 3 if mode == _AGREEMENT else 0
+        n_labels = 3 if agreement else 0
         for label in range(len(numbers)):
             numbers[label] = label if label < n_labels else -1
             totals[label] = 0
         for i in range(length):
             entry = start + np.uint64(i)
-            code = sides[entry] if mode == _AGREEMENT else codes[rows[entry]]
+            code = sides[entry] if agreement else codes[rows[entry]]
             if numbers[code] < 0:
                 numbers[code] = n_labels
                 n_labels += 1
-            labels[i] = numbers[code]
-            totals[labels[i]] += weights[entry]
+            totals[np.uint64(numbers[code])] += weights[entry]
+            marks[i] = by_row[rows[entry]] = weights[entry] << _LABEL_BITS | numbers[code]
 
         # A node draws from its own stream, so no tree's labels can sway another tree.
         random = _next_random(np.uint64(seed ^ tree[nodes[place]]))
@@ -144,132 +165,206 @@ def _scan(
                     if drawn_at[column] <= place:
                         break
                 drawn_at[column] = place + 1
-            at, offset = np.uint64(column), np.uint64(offsets[column])
-            missing = n_values[column]
-            counted = (missing + 1) * n_labels <= min(_CELLS_PER_ROW * length, _MAX_CELLS)
+            at, offset, missing = np.uint64(column), offsets[column], n_values[column]
 
-            # Group the rows by rank, and list the occupied ranks in order.
+            # Line up the marks in order of rank.
             threshold = 0.0
-            n_occupied = 0
-            if mode == _RANDOM_CUT:
-                least = most = ranks[at, rows[start]]
+            if sorted_at[column] >= 0:
+                n_lined = length
+                for i in range(length):
+                    key = presorted[np.uint64(sorted_at[column]), start + np.uint64(i)]
+                    line_ranks[i], line_marks[i] = key >> 32, by_row[key & _LOW_HALF]
+            else:
+                least, most = np.uint32(missing), np.uint32(0)
                 for i in range(length):
                     rank = seen[i] = ranks[at, rows[start + np.uint64(i)]]
                     least, most = min(least, rank), max(most, rank)
                 if least == most:
                     continue
-                random = _next_random(random)
-                share = (random >> np.uint64(11)) * 2.0**-53
-                low, high = values[offset + least], values[offset + most]
-                threshold = (1 - share) * low + share * high
-                if not low < threshold <= high:
-                    threshold = high
-                counted, missing = True, 2
-            if counted:
-                for cell in range((missing + 1) * n_labels):
-                    cells[cell] = 0
-                for i in range(length):
-                    entry = start + np.uint64(i)
-                    if mode == _RANDOM_CUT:
-                        group = np.int64(values[offset + seen[i]] >= threshold)
-                    else:
-                        group = np.int64(ranks[at, rows[entry]])
-                    cells[np.uint64(group * n_labels + labels[i])] += weights[entry]
-                for group in range(missing):
-                    held = 0
-                    for label in range(n_labels):
-                        held |= cells[np.uint64(group * n_labels + label)]
-                    occupied[np.uint64(n_occupied)] = group
-                    n_occupied += held != 0
+                if mode == _RANDOM_CUT:
+                    random = _next_random(random)
+                    low, high = values[offset + least], values[offset + most]
+                    threshold = _between(low, high, (random >> np.uint64(11)) * 2.0**-53)
+                    for i in range(length):
+                        seen[i] = values[np.uint64(offset + seen[i])] >= threshold
+                    least, most, missing = np.uint32(0), np.uint32(1), 2
+                first, last = np.int64(least), np.int64(most)
+                if (last - first + 1) * n_labels <= min(_CELLS_PER_ROW * length, _MAX_CELLS):
+                    n_lined = _by_histogram(
+                        seen, marks, length, first, last, n_labels, cells, line_ranks, line_marks
+                    )
+                else:
+                    n_lined = length
+                    _by_bitmap(
+                        seen, marks, length, first, last, links, heads, bitmaps,
+                        line_ranks, line_marks,
+                    )  # fmt: skip
+
+            # Rows that lack this column come last, and take no part.
+            n_present = n_lined
+            while n_present and line_ranks[n_present - 1] == missing:
+                n_present -= 1
+                totals[line_marks[n_present] & _LABEL] -= line_marks[n_present] >> _LABEL_BITS
+            if agreement:
+                score, step, flip = _most_agreed(
+                    line_ranks, line_marks, n_present, totals, min_leaf
+                )
             else:
-                # Bitmap 1 marks the words of bitmap 0 that are worth reading.
-                short = missing < _SHORT_BITMAP
-                if short:
-                    bitmaps[1, 0] = (2 << (missing >> 6)) - 1
-                for i in range(length):
-                    rank = ranks[at, rows[start + np.uint64(i)]]
-                    links[i] = heads[rank]
-                    heads[rank] = i + 1
-                    bitmaps[0, rank >> 6] |= _ONE << (rank & 63)
-                    if not short:
-                        bitmaps[1, rank >> 12] |= _ONE << ((rank >> 6) & 63)
-                for block in range((missing >> 12) + 1):
-                    words = bitmaps[1, block]
-                    bitmaps[1, block] = 0
-                    while words:
-                        word = 64 * block + _BIT[((words & -words) * _DE_BRUIJN) >> np.uint64(58)]
-                        words &= words - _ONE
-                        bits = bitmaps[0, word]
-                        bitmaps[0, word] = 0
-                        while bits:
-                            bit = _BIT[((bits & -bits) * _DE_BRUIJN) >> np.uint64(58)]
-                            bits &= bits - _ONE
-                            occupied[np.uint64(n_occupied)] = 64 * word + bit
-                            n_occupied += 1
-                n_occupied -= heads[missing] != 0
+                flip = False
+                score, step = _most_gained(
+                    line_ranks, line_marks, n_present, totals, below, n_labels, min_leaf
+                )
+            for i in range(n_present, n_lined):
+                totals[line_marks[i] & _LABEL] += line_marks[i] >> _LABEL_BITS
 
-            # Rows that lack this column take no part.
-            for label in range(n_labels):
-                below[label] = 0
-                present[label] = totals[label]
-                if counted:
-                    present[label] -= cells[np.uint64(missing * n_labels + label)]
-            link = np.uint64(heads[missing])
-            heads[missing] = 0
-            while link:
-                present[labels[link - _ONE]] -= weights[start + link - _ONE]
-                link = np.uint64(links[link - _ONE])
-            size = squares = 0
-            for label in range(n_labels):
-                size += present[label]
-                squares += present[label] * present[label]
-            if mode == _AGREEMENT:
-                size -= present[2]
-
-            # Move one rank at a time below the cut, keeping the sums that the Gini gain needs.
-            best, best_step, flipped = NO_SPLIT, -1, False
-            n_below = squares_below = products = 0
-            for step in range(n_occupied):
-                rank = occupied[step]
-                if counted:
-                    for label in range(n_labels):
-                        weight = np.int64(cells[np.uint64(rank * n_labels + label)])
-                        n_below += weight
-                        products += weight * present[label]
-                        squares_below += weight * (2 * below[label] + weight)
-                        below[label] += weight
-                else:
-                    link = np.uint64(heads[rank])
-                    heads[rank] = 0
-                    while link:
-                        own, weight = labels[link - _ONE], np.int64(weights[start + link - _ONE])
-                        n_below += weight
-                        products += weight * present[own]
-                        squares_below += weight * (2 * below[own] + weight)
-                        below[own] += weight
-                        link = np.uint64(links[link - _ONE])
-                if mode == _AGREEMENT:
-                    n_below = below[0] + below[1]
-                    agreed = below[0] + present[1] - below[1]
-                    flip = 2 * agreed < size
-                    score = float(size - agreed if flip else agreed)
-                else:
-                    flip = False
-                    squares_above = squares - 2 * products + squares_below
-                    score = squares_below / n_below + squares_above / (size - n_below)
-                if (score > best + TIE) & (n_below >= min_leaf) & (size - n_below >= min_leaf):
-                    best, best_step, flipped = score, step, flip
-
-            if mode != _AGREEMENT:
-                best -= squares / size
-            if best_step >= 0 and best > scores[place, slot] + TIE:
+            if step > 0 and score > scores[place, slot] + TIE:
                 if mode != _RANDOM_CUT:
-                    low = values[offset + occupied[best_step]]
-                    high = values[offset + occupied[best_step + 1]]
-                    threshold = low / 2 + high / 2
-                    if threshold <= low:  # no number lies between the two
-                        threshold = high
-                scores[place, slot] = best
+                    low = values[offset + line_ranks[step - 1]]
+                    threshold = _between(low, values[offset + line_ranks[step]], 0.5)
+                scores[place, slot] = score
                 columns[place, slot] = column
                 thresholds[place, slot] = threshold
-                flips[place, slot] = flipped
+                flips[place, slot] = flip
+
+
+@kernel
+def _next_random(state: np.uint64) -> np.uint64:
+    """Scramble a number, as the SplitMix64 generator does."""
+    state += np.uint64(0x9E3779B97F4A7C15)
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))
+
+
+@kernel
+def _between(low: float, high: float, share: float) -> float:
+    """Give a threshold that parts two values, even if they are huge or no number lies between."""
+    threshold = (1 - share) * low + share * high
+    return threshold if low < threshold <= high else high
+
+
+@kernel
+def _by_histogram(
+    ranks: Array, marks: Array, length: int, least: int, most: int, n_labels: int,
+    cells: Array, line_ranks: Array, line_marks: Array,
+) -> int:  # fmt: skip
+    """Line up one mark for each rank and label that occur together, and count these."""
+    for i in range(length):
+        cell = (ranks[i] - least) * n_labels + (marks[i] & _LABEL)
+        cells[np.uint64(cell)] += marks[i] >> _LABEL_BITS
+    count = np.uint64(0)
+    for rank in range(most - least + 1):
+        for label in range(n_labels):
+            cell = rank * n_labels + label
+            weight = cells[np.uint64(cell)]
+            cells[np.uint64(cell)] = 0
+            line_ranks[count], line_marks[count] = least + rank, weight << _LABEL_BITS | label
+            count += np.uint64(weight != 0)
+    return np.int64(count)
+
+
+@kernel
+def _by_bitmap(
+    ranks: Array, marks: Array, length: int, least: int, most: int,
+    links: Array, heads: Array, bitmaps: Array, line_ranks: Array, line_marks: Array,
+) -> None:  # fmt: skip
+    """Chain the entries of each rank, set its bit, and read the set bits in order.
+
+    Bitmap 1 marks the words of bitmap 0 that are worth reading.
+    """
+    short = most - least < _MANY_RANKS
+    if short:
+        bitmaps[1, 0] = (2 << ((most - least) >> 6)) - 1
+    for i in range(length):
+        rank = np.uint32(ranks[i] - least)
+        links[i] = heads[rank]
+        heads[rank] = i + 1
+        bitmaps[0, rank >> 6] |= _ONE << (rank & 63)
+        if not short:
+            bitmaps[1, rank >> 12] |= _ONE << ((rank >> 6) & 63)
+    count = np.uint64(0)
+    for block in range(((most - least) >> 12) + 1):
+        words = bitmaps[1, block]
+        bitmaps[1, block] = 0
+        while words:
+            word = 64 * block + _BIT[((words & -words) * _DE_BRUIJN) >> np.uint64(58)]
+            words &= words - _ONE
+            bits = bitmaps[0, word]
+            bitmaps[0, word] = 0
+            while bits:
+                rank = np.uint32(64 * word + _BIT[((bits & -bits) * _DE_BRUIJN) >> np.uint64(58)])
+                bits &= bits - _ONE
+                link = heads[rank]
+                heads[rank] = 0
+                while link:
+                    line_ranks[count], line_marks[count] = least + rank, marks[link - _ONE]
+                    count += _ONE
+                    link = links[link - _ONE]
+
+
+@kernel
+def _most_gained(
+    ranks: Array, marks: Array, length: int, totals: Array, below: Array, n_labels: int,
+    min_leaf: int,
+) -> tuple[float, int]:  # fmt: skip
+    """Give the greatest Gini gain of a cut in the line, and the number of marks below it."""
+    size = squares = 0
+    for label in range(n_labels):
+        size += totals[label]
+        squares += totals[label] * totals[label]
+        below[label] = 0
+    bar, best_step = NO_SPLIT, 0
+    n_below, squares_below, squares_above = 0, 0, squares
+    for i in range(length - 1):
+        own, weight = marks[i] & _LABEL, marks[i] >> _LABEL_BITS
+        change = weight * (2 * below[own] + weight)
+        below[own] += weight
+        n_below += weight
+        squares_below += change
+        squares_above += change - 2 * weight * totals[own]
+        left, right = float(n_below), float(size - n_below)
+        score = (squares_below * right + squares_above * left) / (left * right)
+        allowed = (ranks[i] != ranks[i + 1]) & (n_below >= min_leaf) & (size - n_below >= min_leaf)
+        score *= allowed
+        best_step = i + 1 if score > bar + TIE else best_step
+        bar = score if score > bar else bar
+    return (bar - squares / size, best_step) if bar > 0 else (NO_SPLIT, 0)
+
+
+@kernel
+def _most_agreed(
+    ranks: Array, marks: Array, length: int, totals: Array, min_leaf: int
+) -> tuple[float, int, bool]:
+    """Give the most rows that a cut sends to their sides, the marks below it, and if it flips."""
+    size = totals[0] + totals[1]
+    best, best_step, flipped = -1, 0, False
+    n_below, agreed = 0, totals[1]
+    for i in range(length - 1):
+        side, weight = marks[i] & _LABEL, marks[i] >> _LABEL_BITS
+        n_below += weight * (side != NEITHER)
+        agreed += weight * ((side == 0) - (side == 1))
+        score = max(agreed, size - agreed)
+        if (score > best) & (ranks[i] != ranks[i + 1]) & (min(n_below, size - n_below) >= min_leaf):
+            best, best_step, flipped = score, i + 1, score != agreed
+    return float(best), best_step, flipped
+
+
+@kernel
+def _split_sorted(
+    presorted: Array, rows: Array, sides: Array, spans: Array, nodes: Rows,
+    side_of: Array, spare: Array,
+) -> None:  # fmt: skip
+    """Deal each node's keys to its children, as the grower deals its entries."""
+    for place in range(len(nodes)):
+        start, stop = spans[nodes[place], 0], spans[nodes[place], 1]
+        for entry in range(start, stop):
+            side_of[rows[entry]] = sides[entry]
+        for column in range(len(presorted)):
+            middle, n_second = np.uint64(start), np.uint64(0)
+            for entry in range(start, stop):
+                key = presorted[column, middle] = spare[n_second] = presorted[column, entry]
+                side = side_of[key & _LOW_HALF]
+                middle += np.uint64(side == 0)
+                n_second += np.uint64(side == 1)
+            for moved in range(n_second):
+                presorted[column, middle + np.uint64(moved)] = spare[moved]

@@ -72,7 +72,7 @@ def _search(
         column = columns[pair]
 
         # Count the labels of each level that the node has.
-        count = size = 0
+        count = size = column * 0  # for a literal 0, Numba would compile each callee twice
         for label in range(n_labels):
             totals[label] = moved[label] = 0
         for entry in range(spans[nodes[pair], 0], spans[nodes[pair], 1]):
