@@ -8,7 +8,7 @@ from fewlabel._core.types import Codes, Floats, Rows
 from fewlabel._numerics.logistic_blas import one_blas_thread
 from fewlabel._numerics.logistic_descent import Descent, Status, minimize
 from fewlabel._numerics.logistic_loss import Block, Objective, block_parts, centered_rows
-from fewlabel._numerics.logistic_wide import RowSpan
+from fewlabel._numerics.logistic_wide import narrowed
 from fewlabel._numerics.scores import linear_scores
 from fewlabel._numerics.threads import in_threads
 
@@ -16,7 +16,6 @@ TOL = 1e-10
 MAX_ITER = 1000
 
 _CENTER_ROWS = 1000
-_MAX_SPAN_ROWS = 1000
 
 
 class LogisticFit(NamedTuple):
@@ -41,7 +40,9 @@ def logistic_scores(X: Any, rows: Rows, center: Floats, weights: Floats, offsets
     """Score `X[rows]`, dense or CSR."""
     if isinstance(X, np.ndarray):
         return linear_scores(X, rows, center, weights, offsets)
-    return np.ascontiguousarray(X[rows] @ weights.T + (offsets - (weights * center).sum(1)))
+    moved = center.nonzero()[0]
+    offsets = offsets - (weights[:, moved] * center[moved]).sum(1)
+    return np.ascontiguousarray(X[rows] @ weights.T + offsets)
 
 
 def fit_logistic(
@@ -127,14 +128,12 @@ class LogisticSolver:
 
     def _minimize(self, n_classes: int, start: Floats | None) -> Descent:
         objective = Objective(self._blocks, n_classes, self._alpha)
-        n_rows = objective.n_rows
-        if not objective.dense or n_rows > min(objective.width / 2, _MAX_SPAN_ROWS):
+        if (narrow := narrowed(objective)) is None:
             return minimize(objective, start, self._tol, self._max_iter)
-        span = RowSpan(self._blocks[0].matrix)
-        objective = Objective([Block(span.matrix, self._blocks[0].codes)], n_classes, self._alpha)
-        start = None if start is None else span.reduced(start)
+        objective = Objective(narrow.blocks, n_classes, self._alpha)
+        start = None if start is None else narrow.reduced(start)
         descent = minimize(objective, start, self._tol, self._max_iter)
-        return descent._replace(parameters=span.restored(descent.parameters))
+        return descent._replace(parameters=narrow.restored(descent.parameters))
 
 
 def _center(X: Any) -> Floats:

@@ -1,6 +1,6 @@
 """Minimises the logistic objective: L-BFGS around an approximate inverse Hessian.
 
-Where the Hessian is cheap it is rebuilt at every step, which is Newton's method. Elsewhere a
+A cheap Hessian is rebuilt after every long step, which is Newton's method. Otherwise a
 better or fresher approximation is built once the steps taken have cost as much as it will. So
 an easy problem never pays for a large matrix, and a hard one soon gets it.
 """
@@ -21,10 +21,13 @@ _MEMORY = 10
 _MAX_SAMPLES = 4
 _ROUGH = 1e-5
 """The tolerance of a fit to a sample."""
+_ROUNDING = 1e-16
 _ADVANCE = 4.0
 """An approximation that costs at most this many evaluations needs no saving up."""
-_SEPARATED = 1e-3
-"""An unpenalised loss below this shows that the classes are separable."""
+_LONGEST_WAIT, _LONGEST_USE = 150, 8
+"""A problem unsolved after this many steps gets the best approximation, renewed this often."""
+_SEPARATED, _VANISHED = 1e-3, 1e-100
+"""An objective below this, without or with a penalty, shows that nothing bounds the fit."""
 
 
 class Descent(NamedTuple):
@@ -37,7 +40,10 @@ class Descent(NamedTuple):
 
 
 def minimize(objective: Objective, start: Floats | None, tol: float, max_iter: int) -> Descent:
-    """Find the minimum, from `start` unless that is worse than zeros."""
+    """Find the minimum, from `start` unless that is worse than zeros.
+
+    On a long table, fits to samples come first, so that only the last steps visit every row.
+    """
     k = objective.n_classes
     point = None if start is None else objective.at(start)
     if point is None or not point.value < objective.n_rows * np.log(k):
@@ -58,57 +64,98 @@ def minimize(objective: Objective, start: Floats | None, tol: float, max_iter: i
 
 def _descend(objective: Objective, point: Point, tol: float, max_iter: int) -> Descent:
     """Step from `point` until the next step promises less than `tol` of the objective."""
-    options, size = approximations(objective), sample_size(objective)
-    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
-    level, built_at, built_value = -1, 0, np.inf
-    for n_iter in range(max_iter + 1):
-        if objective.alpha == 0 and point.value < _SEPARATED:
+    compass = _Compass(objective)
+    for n_iter in range(max_iter):
+        if point.value < (_VANISHED if objective.alpha else _SEPARATED):
             return Descent(point.parameters, point.value, n_iter, "separable")
-        best = max(i for i, option in enumerate(options) if option.cost <= _ADVANCE + n_iter)
-        age, cost = n_iter - built_at, options[best].cost
-        stale = point.value < 0.9 * built_value or age >= 3 * cost + (5 if size else 0)
-        if best > level or (stale and cost <= _ADVANCE / 2 + age):
-            if size:
-                sample = sampled(objective, point, size)
-                inverse = options[best].build(sample, sample.at(point.parameters))
-            else:
-                inverse = options[best].build(objective, point)
-            level, built_at, built_value = best, n_iter, point.value
-            history.clear()
-        step = _direction(point.gradient, inverse, history)
+        enough = 2 * max(tol, _ROUNDING) * point.value
+        step = compass.step(point, n_iter, enough)
         slope = float(np.vdot(step, point.gradient))
-        if abs(slope) <= 2 * tol * point.value:
+        if abs(slope) <= enough:
             # The last step is too small to need checking, and still gains digits.
             runaway = objective.alpha == 0 and _moves_scores(objective, step)
             status: Status = "separable" if runaway else "converged"
             return Descent(point.parameters + step, point.value + slope / 2, n_iter + 1, status)
-        if n_iter == max_iter:
-            break
-        reached = _line_search(objective, point, step, slope)
-        if reached is None:
-            if built_at == n_iter:
-                return Descent(point.parameters, point.value, n_iter, "stalled")
-            level = -1
-            continue
-        moved, change = reached.parameters - point.parameters, reached.gradient - point.gradient
-        if (curvature := float(np.vdot(moved, change))) > 0:
-            history.append((moved, change, curvature))
-        point = reached
+        if reached := _line_search(objective, point, step, slope):
+            compass.learn(point, reached)
+            point = reached
+        elif not compass.restart(n_iter):
+            return Descent(point.parameters, point.value, n_iter, "stalled")
     return Descent(point.parameters, point.value, max_iter, "max_iter")
 
 
-def _direction(
-    gradient: Floats, inverse: Inverse, history: deque[tuple[Floats, Floats, float]]
-) -> Floats:
-    """The two-loop recursion of L-BFGS."""
-    step, shares = -gradient, []
-    for moved, change, curvature in reversed(history):
-        shares.append(np.vdot(moved, step) / curvature)
-        step -= shares[-1] * change
-    step = inverse(step)
-    for moved, change, curvature in history:
-        step += (shares.pop() - np.vdot(change, step) / curvature) * moved
-    return step
+class _Compass:
+    """Proposes steps, and decides when to rebuild the inverse Hessian and how well."""
+
+    _inverse: Inverse
+
+    def __init__(self, objective: Objective) -> None:
+        self._objective = objective
+        self._options, self._sample_size = approximations(objective), sample_size(objective)
+        self._history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
+        self._level, self._built_at, self._built_value = -1, 0, np.inf
+        self._at_any_cost = False
+
+    def step(self, point: Point, n_iter: int, enough: float) -> Floats:
+        """Propose a step. One whose slope is within `enough` ends the descent, so is checked."""
+        self._at_any_cost |= n_iter >= _LONGEST_WAIT
+        self._refresh(point, n_iter)
+        step = self._direction(point.gradient)
+        if abs(np.vdot(step, point.gradient)) > enough:
+            return step
+        if self._level < len(self._options) - 1 and _has_large_values(self._objective):
+            self._at_any_cost = True
+            return self.step(point, n_iter, enough)
+        if self._history:
+            # One sharp bend in the history can shrink every step, so ask the Hessian alone.
+            plain = self._inverse(-point.gradient)
+            if np.vdot(plain, point.gradient) < -100 * enough:
+                self._history.clear()
+                return plain
+        return step
+
+    def learn(self, point: Point, reached: Point) -> None:
+        moved, change = reached.parameters - point.parameters, reached.gradient - point.gradient
+        if (curvature := float(np.vdot(moved, change))) > 0:
+            self._history.append((moved, change, curvature))
+
+    def restart(self, n_iter: int) -> bool:
+        """After a step that failed, start afresh. Say whether that can change anything."""
+        hopeless = self._at_any_cost and self._built_at == n_iter and not self._history
+        self._level, self._at_any_cost = -1, True
+        return not hopeless
+
+    def _refresh(self, point: Point, n_iter: int) -> None:
+        budget = np.inf if self._at_any_cost else _ADVANCE + n_iter
+        level = max(i for i, option in enumerate(self._options) if option.cost <= budget)
+        build, cost = self._options[level]
+        cost = min(cost, _LONGEST_USE) if self._at_any_cost else cost
+        age, moved_far = n_iter - self._built_at, point.value < 0.9 * self._built_value
+        if level > self._level or (moved_far and cost <= _ADVANCE / 2 + age):
+            self._history.clear()
+        elif age < 3 * cost + (5 if self._sample_size else 0):
+            return
+        if self._sample_size:
+            sample = sampled(self._objective, point, self._sample_size)
+            self._inverse = build(sample, sample.at(point.parameters))
+        else:
+            self._inverse = build(self._objective, point)
+        self._level, self._built_at, self._built_value = level, n_iter, point.value
+
+    def _direction(self, gradient: Floats) -> Floats:
+        """The two-loop recursion of L-BFGS."""
+        step, shares = -gradient, []
+        for moved, change, curvature in reversed(self._history):
+            shares.append(np.vdot(moved, step) / curvature)
+            step -= shares[-1] * change
+        step = self._inverse(step)
+        if self._history:
+            _, change, curvature = self._history[-1]
+            if (expected := np.vdot(change, self._inverse(change))) > 0:
+                step *= curvature / expected
+        for moved, change, curvature in self._history:
+            step += (shares.pop() - np.vdot(change, step) / curvature) * moved
+        return step
 
 
 def _line_search(objective: Objective, point: Point, step: Floats, slope: float) -> Point | None:
@@ -128,3 +175,10 @@ def _line_search(objective: Objective, point: Point, step: Floats, slope: float)
 def _moves_scores(objective: Objective, step: Floats) -> bool:
     """A step that gains nothing yet moves scores is pushing a separable class further out."""
     return any(np.abs(block.scores(step)).max() > 0.05 for block in objective.blocks)
+
+
+def _has_large_values(objective: Objective) -> bool:
+    """Beside these the penalty is so faint that a rough Hessian can hide a way further down."""
+    limit = 3000 * objective.alpha**0.5
+    values = (block.matrix if objective.dense else block.matrix.data for block in objective.blocks)
+    return any(max(part.max(initial=0), -part.min(initial=0)) > limit for part in values)

@@ -5,13 +5,14 @@ the intercept. Scores have one *column* for each row scored, so that NumPy runs 
 """
 
 import functools
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from fewlabel._core.types import Codes, Floats, Rows
-from fewlabel._numerics.threads import chunks, in_threads
+from fewlabel._numerics.threads import Result, chunks, in_threads
 
 _LOWEST = -300.0
 """Scores are cut off here, since arithmetic on numbers near underflow is slow."""
@@ -19,7 +20,9 @@ _LOWEST = -300.0
 
 def block_parts(X: Any, n_rows: int, n_classes: int) -> list[slice]:
     """Cut rows like those of X into pieces that stay in cache along with their scores."""
-    return chunks(n_rows, 2 * (X.size // X.shape[0] + n_classes))
+    width = 2 * (X.size // X.shape[0] + n_classes)
+    # Each block makes a whole gradient, so very wide sparse rows go in longer blocks.
+    return chunks(n_rows, width // (1 + X.shape[1] // 50_000))
 
 
 def centered_rows(X: Any, rows: Rows, center: Floats, fit_intercept: bool) -> Any:
@@ -89,7 +92,7 @@ class Block:
         squares = self.matrix**2
         totals = squares.sum(0)
         sizes: Floats = squares @ (1 / np.where(totals > 1e-300, totals, np.inf)) + 1e-300
-        return sizes / sizes.mean()
+        return sizes / float(sizes.mean())
 
 
 class Point(NamedTuple):
@@ -122,7 +125,7 @@ class Objective:
             residuals.append(part[2])
         return Point(parameters, value, gradient, residuals)
 
-    def by_block(self, function: Any) -> Any:
+    def by_block(self, function: Callable[[int], Result]) -> Iterator[Result]:
         """Yield `function` of each block's number, in threads if there is enough work."""
         numbers = range(len(self.blocks))
         small = self.n_values + 4 * self.n_rows * self.n_classes < 1 << 20

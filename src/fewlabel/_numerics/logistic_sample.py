@@ -4,10 +4,12 @@ Rows far on their right side add almost nothing to the loss or its derivatives, 
 adds such rows by the hundred thousand. The sample keeps the doubtful ones and a few of the rest.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
-from fewlabel._core.types import Floats, Rows
+from fewlabel._core.types import Codes, Floats, Rows
 from fewlabel._numerics.logistic_loss import Block, Objective, Point, block_parts
 
 _MIN_ROWS = 4000
@@ -32,16 +34,13 @@ def sampled(objective: Objective, point: Point, size: int) -> Objective:
     importances = list(objective.by_block(importance))
     scale = _scale(np.concatenate([part[::8] for part in importances]), size / objective.n_rows)
 
-    def draw(i: int) -> Block:
+    def draw(i: int) -> tuple[Any, Codes, Floats]:
         rows, counts = thinned(importances[i], scale)
-        block = objective.blocks[i]
-        return Block(block.take(rows), block.codes.take(rows), counts)
+        return objective.blocks[i].take(rows), objective.blocks[i].codes.take(rows), counts
 
-    drawn = list(objective.by_block(draw))
-    stack = np.vstack if objective.dense else sparse.vstack
-    matrix = stack([block.matrix for block in drawn])
-    codes = np.concatenate([block.codes for block in drawn])
-    counts = np.concatenate([block.counts for block in drawn])
+    matrices, codes_drawn, counts_drawn = zip(*objective.by_block(draw), strict=True)
+    matrix = np.vstack(matrices) if objective.dense else sparse.vstack(matrices, format="csr")
+    codes, counts = np.concatenate(codes_drawn), np.concatenate(counts_drawn)
     parts = block_parts(matrix, len(codes), objective.n_classes)
     blocks = [Block(matrix[part], codes[part], counts[part]) for part in parts]
     return Objective(blocks, objective.n_classes, objective.alpha)

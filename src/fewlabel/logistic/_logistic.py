@@ -14,8 +14,8 @@ from fewlabel._numerics.logistic import MAX_ITER, TOL, LogisticFit, LogisticSolv
 from fewlabel._numerics.logistic_loss import row_losses
 
 _UNCONVERGED = {
-    "separable": "A class can be separated from the others, so with alpha=0 there is no best "
-    "fit, and the size of the coefficients is arbitrary. Give a positive alpha.",
+    "separable": "A class can be separated from the others, and alpha={model.alpha:g} does not "
+    "hold the coefficients back, so their size is arbitrary. Raise alpha.",
     "max_iter": "Logistic regression stopped at max_iter={model.max_iter} before it converged. "
     "Raise max_iter or alpha.",
     "stalled": "Rounding stopped logistic regression before it reached tol={model.tol:g}. "
