@@ -1,270 +1,257 @@
-"""The quick way through a large CSV: pandas parses its plain numbers, in blocks, on threads.
+"""The quick way through a large CSV: pandas parses its columns of plain numbers.
 
-pandas pads short rows, drops leading zeros and forgives stray quotes, all silently. So each
-block's bytes are counted against what was parsed, and any doubt leaves the file to
-`delimited.py`. Both ways give the same table.
+pandas pads short rows, drops leading zeros and forgives stray quotes, all silently. So what it
+parsed is checked against a census of the bytes, and any doubt leaves the file to the exact
+reader in `delimited.py`. Both ways give the same table.
 """
 
 import codecs
 import io
+import os
 import re
+import warnings
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
+from fewlabel._core.errors import InputError, shown
 from fewlabel._core.types import Array
 from fewlabel._numerics.threads import in_threads
 from fewlabel.tables.files.cells import BLANKS, TextColumn
+from fewlabel.tables.files.census import IrregularError, census, text_census
 from fewlabel.tables.files.delimited import Layout, text_lines
-from fewlabel.tables.files.header import folded, tidy
-from fewlabel.tables.files.limits import MAX_LINE_LENGTH
+from fewlabel.tables.files.header import Record, folded, tidy
 from fewlabel.tables.files.numerals import EXACT_DIGITS, Numerals, form, holds_codes
 from fewlabel.tables.files.table import Coded, Grid
 
-MIN_BYTES = 1 << 21
-BLOCK_BYTES = 1 << 23
-_CACHED_BYTES = 1 << 18
-_QUOTE, _NEWLINE, _RETURN, _ZERO = b'"\n\r0'
+MIN_BYTES = 1 << 20
+_UNSETTLED = "\x01"  # as the decimal mark, it brings back a column with any mark as text
 
 
-class _IrregularError(Exception):
-    """The file needs the exact reader."""
+def read_bulk(file: IO[bytes], path: str | None, layout: Layout, texts: list[str]) -> Grid | None:
+    """Read a large, regular file, or give None.
 
-
-def read_bulk(data: bytes, layout: Layout, texts: list[str]) -> Grid | None:
-    """Read a regular file, or give None. The columns named in `texts` are never numbers."""
-    separator = layout.dialect.separator
-    if len(data) < MIN_BYTES or separator not in ",;\t|" or layout.spaced or not layout.sample:
+    `path` holds the same bytes as `file`, and lets pandas use several threads. The columns
+    named in `texts` are never parsed as numbers.
+    """
+    widths = {len(record.cells) for record in layout.sample}
+    regular = widths == {len(layout.header)} != {1} and not layout.spaced
+    if not regular or layout.dialect.separator not in ",;\t|":
+        return None
+    if file.seek(0, os.SEEK_END) < MIN_BYTES:
         return None
     try:
-        return _Reader(data, layout).read({folded(name) for name in texts})
-    except (_IrregularError, ValueError, OverflowError):
+        return _Reader(file, path, layout, {folded(name) for name in texts}).grid()
+    except (IrregularError, ValueError, OverflowError, OSError):
         return None
 
 
 class _Reader:
-    def __init__(self, data: bytes, layout: Layout) -> None:
+    def __init__(self, file: IO[bytes], path: str | None, layout: Layout, texts: set[str]) -> None:
         self.layout, self.separator = layout, layout.dialect.separator
-        self.data, self.encoding = data, codecs.lookup(layout.dialect.encoding).name
-        if self.encoding not in ("utf-8", "utf-8-sig", "cp1252"):
-            self.data, self.encoding = data.decode(self.encoding).encode(), "utf-8"
-        self.spans = list(self._cut())
-        self.decimal = "."
-        self.dtypes: dict[int, Any] = {}
+        self.encoding = codecs.lookup(layout.dialect.encoding).name.removesuffix("-sig")
+        self.data: Array
+        if path and self.encoding in ("utf-8", "cp1252") and not layout.options.last_line:
+            self.data = np.asarray(np.memmap(path, np.uint8, "r"))
+            self.source: str | bytes = path
+            self.load = partial(_read_again, path, _version(path))
+        else:
+            file.seek(0)
+            self.source = file.read().decode(self.encoding).encode()
+            self.data, self.encoding = np.frombuffer(self.source, np.uint8), "utf-8"
+            if layout.options.last_line:
+                self.source = self.source[: self._end_of(layout.options.last_line)]
+                self.data = np.frombuffer(self.source, np.uint8)
+            self.load = partial(bytes, self.source)
+        self.skipped = layout.sample[0].line - 1
+        self.body = self.data[self._end_of(self.skipped) :]
+        self._plan(texts)
 
-    def _cut(self) -> Iterator[slice]:
-        """Cut the data rows into blocks, at line ends outside quotes."""
-        data, last_line = self.data, self.layout.options.last_line
-        start = sum(map(len, islice(io.BytesIO(data), self.layout.sample[0].line - 1)))
-        stop = sum(map(len, islice(io.BytesIO(data), last_line))) if last_line else len(data)
-        if re.search(rb"\r(?!\n)", data[:start]):
-            raise _IrregularError
-        while start < stop:
-            end = data.find(b"\n", start + BLOCK_BYTES, stop) + 1 or stop
-            if data.find(b'"', start, end) >= 0:
-                quotes = np.count_nonzero(np.frombuffer(data, np.uint8)[start:end] == _QUOTE)
-                while quotes % 2 and end < stop:
-                    end, previous = data.find(b"\n", end, stop) + 1 or stop, end
-                    quotes += data.count(b'"', previous, end)
-            if end - start > BLOCK_BYTES + MAX_LINE_LENGTH:
-                raise _IrregularError
-            yield slice(start, end)
-            start = end
+    def _end_of(self, line: int) -> int:
+        ends = islice(re.finditer(rb"\r\n?|\n|\Z", self.data.data), line)
+        return max(end.end() for end in ends)
 
-    def read(self, texts: set[str]) -> Grid:
-        layout = self.layout
-        proven = self._plan(texts)
-        blocks = list(in_threads(self._checked, self.spans))
-        # Numbers in the sample, but something else further down.
-        late: set[int] = set()
-        while doubts := {j for _, places in blocks for j in places}:
-            late |= doubts
-            self.dtypes |= dict.fromkeys(late, object)
-            blocks = list(in_threads(self._checked, self.spans))
-        columns = list(in_threads(_join, list(zip(*(parts for parts, _ in blocks), strict=True))))
-        kept = [
-            j
-            for j, column in enumerate(columns)
-            if tidy(layout.header[j]) or j not in self.dtypes or any(map(str.strip, column.values))
-        ]
-        starts = np.cumsum([0] + [len(_rows(parts[0])) for parts, _ in blocks])
-        return Grid(
-            [layout.header[j] for j in kept],
-            [columns[j] for j in kept],
-            partial(_cells, lru_cache(1)(self._text), starts, kept),
-            self._line,
-            layout.notes,
-            layout.dialect,
-            decimals=[self.decimal if j in proven - late else None for j in kept],
-        )
-
-    def _plan(self, texts: set[str]) -> set[int]:
-        """Choose the columns to parse as numbers. Give those that show the decimal mark."""
+    def _plan(self, texts: set[str]) -> None:
+        """Choose, from the first rows, the decimal mark and the columns to parse as text."""
         layout, options = self.layout, self.layout.options
-        if any(len(record.cells) != len(layout.header) for record in layout.sample):
-            raise _IrregularError
         sample = [TextColumn("", c, options.blanks, int) for c in layout.columns(layout.sample)]
-        numerals = {
+        self.numerals = {
             j: Numerals(column)
             for j, column in enumerate(sample)
             if folded(layout.header[j]) not in texts and len(column.values)
             if column.by_shape(form).all() and not holds_codes(column)
         }
-        marks = {column.proven for column in numerals.values()} - {None}
+        marks = {column.proven for column in self.numerals.values()} - {None}
         if options.decimal or len(marks) == 1:
             self.decimal = options.decimal or str(marks.pop())
-        elif marks or self.separator == ";":
-            self.decimal = "\x01"  # unsettled, so a column with any mark comes back as text
+        else:
+            self.decimal = _UNSETTLED if marks or self.separator == ";" else "."
         bare = re.compile(rf"[-+]?9*(?:[{self.decimal}]9*)?(?:[eE][-+]?9+)?").fullmatch
-        for j, column in enumerate(sample):
-            if j not in numerals or not column.by_shape(bare).all():
-                repeats = 2 * len(column.values) < len(column.codes) and j not in numerals
-                self.dtypes[j] = "category" if repeats else object
-        return {j for j, column in numerals.items() if column.proven and j not in self.dtypes}
+        self.texts = {
+            j
+            for j, column in enumerate(sample)
+            if j not in self.numerals or not column.by_shape(bare).all()
+        }
 
-    def _block(self, span: slice) -> tuple[bytes, Array, bool]:
-        """Give a block without empty rows, its counts, and whether it had such rows."""
-        block = self.data[span]
-        counts = _census(block, self.separator)
-        if counts[2]:
-            empty = rb"\n[ " + self.separator.encode() + rb"]+\r?(?=\n)"
-            block, n_empty = re.subn(empty, b"", b"\n" + block + b"\n")
-            return block, _census(block, self.separator), n_empty > 0
-        return block, counts, False
-
-    def _parse(self, block: bytes, dtypes: dict[int, Any]) -> pd.DataFrame:
-        places = range(len(self.layout.header))
-        if self.encoding == "cp1252":
-            block = block.decode("cp1252").encode()
-        blanks = [*BLANKS, *self.layout.options.blanks]
-        frame = pd.read_csv(
-            io.BytesIO(block),
-            sep=self.separator,
-            header=None,
-            dtype=dtypes,
-            decimal=self.decimal,
-            keep_default_na=False,
-            na_values={j: blanks for j in places if j not in dtypes},
-            low_memory=False,
+    def grid(self) -> Grid:
+        """Parse the file, and check the result."""
+        layout, counts = self.layout, census(self.body, self.separator)
+        while True:
+            columns = self._parse()
+            n_rows = len(columns[0].codes if 0 in self.texts else columns[0])
+            texts = (text_census(columns[j], self.separator) for j in self.texts)
+            separators, zeros = counts - sum(texts, np.array([n_rows * (len(columns) - 1), 0]))
+            if separators and all(_is_numeric(c) for c in columns if not isinstance(c, Coded)):
+                raise IrregularError
+            numbers = {j: column for j, column in enumerate(columns) if j not in self.texts}
+            # Numbers in the first rows, but words or codes further down.
+            late = [j for j, column in numbers.items() if not _is_numeric(column)]
+            if zeros and not late:
+                late = [j for j, column in numbers.items() if _is_whole(column)] or list(numbers)
+            if not late:
+                break
+            self.texts.update(late)
+        columns = self._without_empty_rows(columns, n_rows)
+        kept = [
+            j
+            for j, column in enumerate(columns)
+            if tidy(layout.header[j]) or j in numbers or any(map(str.strip, column.values))
+        ]
+        originals = _Originals(self.load, self.encoding, layout, kept)
+        return Grid(
+            [layout.header[j] for j in kept],
+            [pd.Series(columns[j], copy=False) if j in numbers else columns[j] for j in kept],
+            originals.cells,
+            originals.line,
+            layout.notes,
+            layout.dialect,
+            decimals=[self._mark(j, columns[j]) if j in numbers else None for j in kept],
         )
-        if frame.shape[1] != len(places) or block.lstrip(b"\n").startswith(codecs.BOM_UTF8):
-            raise _IrregularError
-        return frame
 
-    def _checked(self, span: slice) -> tuple[list[Any], list[int]]:
-        """Parse a block. Give its columns, and the places of those that are not numbers."""
-        block, counts, had_empty = self._block(span)
-        _check_syntax(block, self.separator)
-        frame = self._parse(block, self.dtypes)
-        parts: list[Any] = []
-        doubts = []
-        counts = counts[:2] - [len(frame) * (frame.shape[1] - 1), 0]
-        blank = np.arange(len(frame))
-        for j, (_, series) in enumerate(frame.items()):
-            if j in self.dtypes:
-                part = _coded(series)
-                counts -= _text_census(part, self.separator)
-                if had_empty and any("\n" in value for value in part.values):
-                    raise _IrregularError  # the empty row may have been inside a cell
-                if len(blank):
-                    empty = np.array([not value.strip() for value in part.values], bool)
-                    blank = blank[empty[part.codes[blank]]]
-                parts.append(part)
-                continue
-            values = series.to_numpy()
-            parts.append(values)
-            if values.dtype.kind not in "if" or _too_long(values):
-                doubts.append(j)
-            elif len(blank):
-                blank = blank[np.isnan(values[blank])]
-        if not doubts and counts[1]:  # a leading zero: in a column of whole numbers, a code
-            whole = (j for j in range(len(parts)) if j not in self.dtypes)
-            doubts = [j for j in whole if not (parts[j] % 1 > 0).any()]
-        if not doubts and (counts.any() or len(blank)):
-            raise _IrregularError
-        return parts, doubts
+    def _mark(self, place: int, numbers: Array) -> str | None:
+        marked = self.numerals[place].marked.any() or not _is_whole(numbers)
+        return self.decimal if marked and self.decimal != _UNSETTLED else None
 
-    def _text(self, number: int) -> Array:
-        block = self._block(self.spans[number])[0]
-        return self._parse(block, dict.fromkeys(range(len(self.layout.header)), object)).to_numpy()
+    def _parse(self) -> list[Any]:
+        header, blanks = self.layout.header, [*BLANKS, *self.layout.options.blanks]
+        # A column without a name is kept if it holds anything, even NA.
+        missing: Any = {
+            j: blanks if tidy(name) or j not in self.texts else [""]
+            for j, name in enumerate(header)
+        }
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = pd.read_csv(
+                self.source if isinstance(self.source, str) else io.BytesIO(self.source),
+                sep=self.separator,
+                header=None,
+                skiprows=self.skipped,
+                encoding=self.encoding,
+                compression=None,
+                dtype=dict.fromkeys(self.texts, str),
+                decimal=self.decimal,
+                keep_default_na=False,
+                na_values=missing,
+            )
+        if frame.shape[1] != len(header):
+            raise IrregularError
+        coded = in_threads(_coded, [frame[j] for j in sorted(self.texts)])
+        return [next(coded) if j in self.texts else c.to_numpy() for j, c in frame.items()]
 
-    def _line(self, row: int) -> int:
-        rows = self.layout.rows(text_lines(io.BytesIO(self.data), self.encoding))
-        return next(islice(rows, row, None)).line
-
-
-def _census(block: bytes, separator: str) -> Array:
-    """Count separators, cells that may start with a leading zero, and rows with a blank start."""
-    counts = np.zeros(3, np.int64)
-    data = np.frombuffer(block, np.uint8)
-    for start in range(0, len(data), _CACHED_BYTES):
-        part = data[start : start + _CACHED_BYTES + 2]
-        cuts = part == ord(separator)
-        counts[0] += np.count_nonzero(cuts[:_CACHED_BYTES])
-        counts[2] += np.count_nonzero((part[:-2] == _NEWLINE) & cuts[1:-1] & cuts[2:])
-        cuts |= part <= _QUOTE
-        counts[1] += np.count_nonzero(cuts[:-2] & (part[1:-1] == _ZERO) & (part[2:] - _ZERO < 10))
-    counts[1] += bool(re.match(rb"0\d", block))
-    return counts
-
-
-def _text_census(column: Coded, separator: str) -> Array:
-    """Give the first two counts of `_census` for a parsed column."""
-    counts = _census("\n".join(column.values).encode(), separator)[:2]
-    if counts.any() and len(column.values) < len(column.codes):
-        return _census("\n".join(column.values[column.codes]).encode(), separator)[:2]
-    return counts
+    def _without_empty_rows(self, columns: list[Any], n_rows: int) -> list[Any]:
+        """Drop the rows of bare separators."""
+        empty = np.ones(n_rows, bool)
+        for column in columns:
+            if not isinstance(column, Coded):
+                empty &= np.isnan(column)
+            else:
+                empty &= np.array([not v.strip() for v in (*column.values, "")])[column.codes]
+            if not empty.any():
+                return columns
+        # A row of NA looks the same once parsed, and a cell may hold such a line.
+        bare = re.findall(
+            rf"\n(?:[ \r]*[{self.separator}])+[ \r]*(?=\n|\Z)".encode(), self.body.data
+        )
+        inside = any("\n" in "".join(columns[j].values) for j in self.texts)
+        if inside or len(bare) != empty.sum():
+            raise IrregularError
+        filled = ~empty
+        for j, column in enumerate(columns):
+            if isinstance(column, Coded):
+                columns[j] = Coded(
+                    column.series[filled].reset_index(drop=True),
+                    column.codes[filled],
+                    column.values,
+                )
+            else:
+                columns[j] = column = column[filled]
+                if (
+                    not self._mark(j, column)
+                    and _is_whole(column)
+                    and (np.abs(column) < 10**EXACT_DIGITS).all()
+                ):
+                    columns[j] = column.astype(np.int64)
+        return columns
 
 
-def _check_syntax(block: bytes, separator: str) -> None:
-    """Require quotes only around whole cells, no NUL, and no CR without its LF."""
-    if b"\0" in block or b"\x01" in block:
-        raise _IrregularError
-    if b'"' in block or b"\r" in block:
-        data = np.frombuffer(b"\n" + block + b"\n", np.uint8)
-        quotes = np.flatnonzero(data == _QUOTE)
-        edge = np.isin(np.arange(256), [_QUOTE, _NEWLINE, _RETURN, ord(separator)])
-        regular = edge[data[quotes[::2] - 1]].all() and edge[data[quotes[1::2] + 1]].all()
-        if not regular or (data[np.flatnonzero(data == _RETURN) + 1] != _NEWLINE).any():
-            raise _IrregularError
+def _is_whole(numbers: Array) -> bool:
+    parts = (numbers[:1000], numbers) if numbers.dtype.kind == "f" else ()
+    return not any((np.floor(part) < part).any() for part in parts)
 
 
-def _too_long(numbers: Array) -> bool:
+def _is_numeric(column: Array) -> bool:
+    """Say whether pandas found numbers, and lost no digits of long whole ones."""
+    if column.dtype.kind not in "if":
+        return False
     limit = 10**EXACT_DIGITS
-    return bool(np.fmax.reduce(numbers) >= limit or np.fmin.reduce(numbers) <= -limit)
+    return (
+        not _is_whole(column) or -limit < np.fmin.reduce(column) <= np.fmax.reduce(column) < limit
+    )
 
 
 def _coded(series: "pd.Series[Any]") -> Coded:
-    if series.hasnans:  # a short row, in older versions of pandas
-        raise _IrregularError
-    if isinstance(series.array, pd.Categorical):
-        return Coded(series.array.codes, series.array.categories.to_numpy(object))
-    return Coded(*pd.factorize(series.to_numpy()))
+    codes, values = series.factorize()
+    return Coded(series, codes, values.to_numpy(object))
 
 
-def _rows(part: Any) -> Any:
-    return part.codes if isinstance(part, Coded) else part
+def _version(path: str) -> tuple[int, int]:
+    about = os.stat(path)
+    return about.st_size, about.st_mtime_ns
 
 
-def _join(parts: tuple[Any, ...]) -> Any:
-    if not isinstance(parts[0], Coded):
-        return pd.Series(np.concatenate(parts), copy=False)
-    offsets = np.cumsum([0] + [len(part.values) for part in parts])
-    codes = [part.codes + offset for part, offset in zip(parts, offsets, strict=False)]
-    return Coded(np.concatenate(codes), np.concatenate([part.values for part in parts]))
+def _read_again(path: str, version: tuple[int, int]) -> bytes:
+    if not os.path.exists(path) or _version(path) != version:
+        raise InputError(f"{shown(path)} has changed since it was read. Run this again.")
+    return Path(path).read_bytes()
 
 
-def _cells(
-    text: Callable[[int], Array], starts: Array, kept: list[int], rows: Array
-) -> list[Array]:
-    """Parse again, as text, the blocks that hold some rows."""
-    cells = np.empty((len(rows), len(kept)), object)
-    numbers = np.searchsorted(starts, rows, "right") - 1
-    for number in np.unique(numbers).tolist():
-        which = numbers == number
-        cells[which] = text(number)[np.ix_(rows[which] - starts[number], kept)]
-    return list(cells.T)
+class _Originals:
+    """Fetches rows as they were written. Reading goes on from the last row that was asked for."""
+
+    def __init__(
+        self, load: Callable[[], bytes], encoding: str, layout: Layout, kept: list[int]
+    ) -> None:
+        self.load, self.layout, self.kept = load, layout, kept
+        self.encoding = "utf-8-sig" if encoding == "utf-8" else encoding
+        self.rows: Iterator[Record] = iter(())
+        self.place: int | None = None
+
+    def cells(self, rows: Array) -> list[Array]:
+        columns = self.layout.columns(self._records(rows.tolist()) if len(rows) else [])
+        return [columns[j] for j in self.kept]
+
+    def line(self, row: int) -> int:
+        return self._records([row])[0].line
+
+    def _records(self, rows: list[int]) -> list[Record]:
+        if self.place is None or min(rows) < self.place:
+            lines = text_lines(io.BytesIO(self.load()), self.encoding)
+            self.rows, self.place = self.layout.rows(lines), 0
+        wanted, places = set(rows), range(self.place, max(rows) + 1)
+        found = {i: row for i, row in zip(places, self.rows, strict=False) if i in wanted}
+        self.place = places.stop
+        return [found[row] for row in rows]

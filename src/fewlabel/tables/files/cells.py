@@ -33,15 +33,18 @@ class TextColumn:
         self.name, self.line = name, line
         if isinstance(cells, pd.Series):
             cells = all_as_text(cells.array)
-        codes, distinct = cells if isinstance(cells, Coded) else pd.factorize(cells)
+        codes, distinct = cells[1:] if isinstance(cells, Coded) else pd.factorize(cells)
         if max(map(len, distinct), default=0) > MAX_CELL_LENGTH:
-            row = next(i for i, code in enumerate(codes) if len(distinct[code]) > MAX_CELL_LENGTH)
+            row = int((codes == max(range(len(distinct)), key=lambda i: len(distinct[i]))).argmax())
             raise InputError(
                 f"Line {line(row)} has a cell longer than the limit of {MAX_CELL_LENGTH:,} "
                 f"characters in column {shown(name)}. Shorten it."
             )
         self.codes: Array = codes
         self.values: Array = np.fromiter(map(str.strip, distinct), object, len(distinct))
+        # The parser's own series serves as long as no value changes.
+        unchanged = isinstance(cells, Coded) and (self.values == distinct).all()
+        self.series = cells[0] if unchanged else None
         words = frozenset((*BLANKS, *blanks))
         self.drop(np.fromiter(map(words.__contains__, self.values), bool, len(distinct)))
 
@@ -49,14 +52,18 @@ class TextColumn:
         """Make some of the values blank."""
         if blank.any():
             self.codes = np.append(np.where(blank, -1, np.cumsum(~blank) - 1), -1)[self.codes]
-            self.values = self.values[~blank]
-            for cached in ("shapes", "counts"):
-                self.__dict__.pop(cached, None)
+            self.respell(self.values[~blank])
+
+    def respell(self, values: Array) -> None:
+        """Replace the values."""
+        self.values, self.series = values, None
+        for cached in ("shapes", "counts"):
+            self.__dict__.pop(cached, None)
 
     @cached_property
     def counts(self) -> Array:
         """The number of rows with each value."""
-        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.values))
 
     @cached_property
     def shapes(self) -> tuple[Array, Array]:
@@ -67,7 +74,9 @@ class TextColumn:
 
     def may_be(self, test: Callable[[str], Any]) -> bool:
         """Try a few shapes, so that free text is not matched value by value."""
-        rows = self.codes[self.codes >= 0]
+        rows = self.codes[:: len(self.codes) // _PROBES + 1]
+        rows = rows if np.count_nonzero(rows >= 0) > _PROBES // 4 else self.codes
+        rows = rows[rows >= 0]
         probe = self.values[rows[:: len(rows) // _PROBES + 1]]
         passed = sum(bool(test(value.encode().translate(_NINES).decode())) for value in probe)
         return 4 * passed > len(probe)

@@ -122,6 +122,8 @@ class Typist:
 
     def _text(self, column: TextColumn) -> "pd.Series[Any]":
         self.kinds[column.name] = {"kind": "text"}
+        if column.series is not None:
+            return column.series
         # Text in pandas' own type: `str` from version 3, `object` before.
         values = pd.Series(np.append(column.values, np.array(["", np.nan], object))).infer_objects()
         return pd.Series(values.array.take(column.codes), dtype=values.dtype, copy=False)

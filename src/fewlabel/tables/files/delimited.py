@@ -6,6 +6,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -34,27 +35,31 @@ _PIECE_CHARACTERS = 16_000_000
 _HEAD_CHARACTERS = 2_000_000
 _SAMPLE_BYTES = 1 << 17
 _SEPARATORS = "\t;,|"
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
+_NARROW, _WIDE = ["utf_8", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be"]
 
 
 def find_encoding(file: IO[bytes]) -> str:
     """Name a file's encoding, in a form that also drops and restores a byte-order mark."""
     sample = file.read(_SAMPLE_BYTES)
-    if b"\0" not in sample:
+    wide = sample[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) or b"\0" in sample[:2]
+    if not wide:
         # Lines of plain ASCII say nothing about the encoding.
         sample += file.readline(MAX_LINE_LENGTH)
         while sample.isascii() and (block := file.read(_SAMPLE_BYTES)):
             sample = block + file.readline(MAX_LINE_LENGTH)
     file.seek(0)
-    match = charset_normalizer.from_bytes(
-        sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=1.0
-    ).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(
+        sample, cp_isolation=_WIDE if wide else _NARROW, preemptive_behaviour=False, threshold=1e9
+    )
+    # The library ranks by how natural the text looks, which a few symbols can mislead.
+    if any("utf_8" in match.could_be_from_charset for match in matches):
+        return "utf-8-sig" if matches[0].bom else "utf-8"
+    if not (best := matches.best()):
         raise InputError(
             "The file is not text in UTF-8, UTF-16 or Windows-1252, nor xlsx or Parquet. If it "
             'is text, name its encoding, as in encoding="shift_jis".'
         )
-    return "utf-8-sig" if match.bom and match.encoding == "utf_8" else match.encoding
+    return best.encoding
 
 
 def text_lines(file: IO[bytes], encoding: str) -> Iterator[str]:
@@ -213,10 +218,8 @@ def _head_records(
 ) -> list[Record]:
     rows: list[Record] = []
     limit = HEAD_ROWS + (options.header_line or 0)
-    try:
+    with suppress(InputError):  # a wrong separator, or a quote cut by the end of the head
         rows.extend(islice(records(head, separator, spaced, options.last_line), limit))
-    except InputError:
-        pass  # a wrong separator, or a quote cut by the end of the head
     return rows
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from fewlabel._core.errors import InputError, counted, shown
@@ -30,8 +30,10 @@ def folded(name: str) -> str:
     return " ".join(tidy(name).casefold().split())
 
 
-def count_held(cells: Iterable[str], wanted: Iterable[str]) -> int:
+def count_held(cells: Sequence[str], wanted: Sequence[str]) -> int:
     """Count the wanted names that a row holds."""
+    if len(wanted) == 1 and folded(wanted[0]).partition(" ")[0] not in "".join(cells).casefold():
+        return 0  # most rows, without folding each cell
     return len(set(map(folded, cells)) & set(map(folded, wanted)))
 
 

@@ -60,7 +60,8 @@ def form(shape: str) -> Form | None:
 
 def holds_codes(column: TextColumn) -> bool:
     """Say whether a float would lose digits: leading zeros, or more than it can hold."""
-    if column.by_shape(lambda s: len(s) > EXACT_DIGITS and s.lstrip("+-").isdigit()).any():
+    long = column.by_shape(lambda shape: shape.count("9") > EXACT_DIGITS)
+    if long.any() and not any("." in shape or "," in shape for shape in column.shapes[1]):
         return True
     whole = column.values[column.by_shape(lambda s: len(s) > 1 and s.isdigit())]
     return "\n0" in "\n" + "\n".join(whole)

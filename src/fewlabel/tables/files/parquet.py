@@ -90,12 +90,10 @@ def _column(column: Any) -> Cells:
         column = column.cast(column.type.value_type)
     kind = column.type
     if pa.types.is_string(kind) or pa.types.is_large_string(kind):
-        text: Array = column.fill_null("").to_numpy()
-        return text
+        return np.asarray(column.fill_null("").to_numpy(), object)
     series: pd.Series[Any]
     if pa.types.is_decimal(kind):
-        text = column.cast(pa.string()).fill_null("").to_numpy()
-        return text
+        return _column(column.cast(pa.string()))
     if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
         series = column.to_pandas(types_mapper=pd.ArrowDtype)
     elif pa.types.is_floating(kind) or pa.types.is_timestamp(kind) or pa.types.is_date(kind):

@@ -69,7 +69,7 @@ class DelimitedSink:
         separator, line_end = self.dialect.separator, self.dialect.line_end
         text = io.StringIO()
         # Before Python 3.13, a lone "\r" is quoted only if it is part of the line end.
-        quoting = csv.QUOTE_ALL if any("\r" in "".join(c) for c in columns) else csv.QUOTE_MINIMAL
+        quoting: Any = csv.QUOTE_ALL if any("\r" in "".join(c) for c in columns) else csv.QUOTE_MINIMAL
         writer = csv.writer(text, delimiter=separator, lineterminator=line_end, quoting=quoting)
         writer.writerows(zip(*columns, strict=True))
         try:

@@ -103,8 +103,9 @@ def _read_text(
         plain = io.BytesIO(_unpack(plain, file))
     encoding = options.encoding or find_encoding(plain)
     layout = find_layout(text_lines(plain, encoding), encoding, tsv, wanted, options)
-    plain.seek(0)
-    if whole and (grid := read_bulk(plain.read(), layout, texts)):
+    name = getattr(plain, "name", None)
+    path = os.path.realpath(name) if isinstance(name, str) else None
+    if whole and (grid := read_bulk(plain, path, layout, texts)):
         yield grid
     else:
         plain.seek(0)

@@ -23,8 +23,9 @@ class Dialect(NamedTuple):
 
 
 class Coded(NamedTuple):
-    """A column of text, as each row's place among some values."""
+    """A parsed column of text, its distinct values, and each row's place among them or -1."""
 
+    series: "pd.Series[Any]"
     codes: Array
     values: Array
 

@@ -46,5 +46,5 @@ def merge_spellings(column: TextColumn, merge_all: bool) -> list[str]:
                 + ("" if merge_all else ' Pass label_case="keep" if it is a class of its own.')
             )
     if merged:
-        column.values = np.array([merged.get(value, value) for value in column.values], object)
+        column.respell(np.array([merged.get(value, value) for value in column.values], object))
     return notes
