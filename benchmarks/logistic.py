@@ -78,7 +78,7 @@ def plain(X, y, shape):
     def objective(model):
         return log_loss(y, model.predict_proba(X), normalize=False) + 0.5 * (model.coef_**2).sum()
 
-    (n, d), k = X.shape, y.max() + 1
+    (n, d), k = X.shape, int(y.max()) + 1
     peer = fastest_peer(lambda peer: peer.fit(X, y), d, k)
     race(
         f"one fit, {n:,} x {d:,}, {k} {shape} classes ({peer.solver})",
