@@ -51,7 +51,9 @@ def approximations(objective: Objective) -> list[Approximation]:
 
     found = [Approximation(_diagonal, 2.0)]
     if k > 2 and d * d <= _MAX_VALUES:
-        found.append(Approximation(functools.partial(_by_class, shared=True), cost(1, 1, d)))
+        # With few rows a column, applying it costs as much as an evaluation, and gains little.
+        shared = cost(1, 1, d) * (1 + 3 * min(d / n, 1))
+        found.append(Approximation(functools.partial(_by_class, shared=True), shared))
     if k > 2 and k * d * d <= _MAX_VALUES:
         found.append(Approximation(functools.partial(_by_class, shared=False), cost(k, k, d)))
     if ((k - 1) * d) ** 2 <= _MAX_VALUES:
