@@ -154,12 +154,12 @@ def test_fold_ids_may_cover_all_rows_or_the_labelled_ones():
 
 @pytest.mark.parametrize("cv", [5, np.arange(400) % 4])
 def test_self_training_ends_with_the_plain_fit_to_its_labels(cv):
-    X, y = make_classification(400, 6, n_informative=4, n_classes=3, class_sep=2, random_state=0)
+    X, y = make_classification(400, 6, n_informative=4, n_classes=3, random_state=0)
     X[:, 0] = X[:, 0].round()
     X[np.random.default_rng(0).random(X.shape) < 0.1] = np.nan
-    learner = tree(cv=cv, categorical_features=[0])
+    learner = tree(se=0, cv=cv, categorical_features=[0])
     method = fl.SelfTraining(learner, 0.8).fit(X, np.where(np.arange(400) < 100, y, np.nan))
-    assert method.n_iter_ > 2
+    assert method.history_.sum() > 50
     learner.fit(X, np.where(method.labeled_iter_ >= 0, method.transduction_, np.nan))
     np.testing.assert_equal(method.estimator_.tree_, learner.tree_)
     np.testing.assert_equal(method.estimator_.pruning_table_, learner.pruning_table_)

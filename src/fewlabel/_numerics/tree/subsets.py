@@ -165,18 +165,20 @@ def _place_levels(
     for code in range(n_classes):
         axis[code] = (code * code * 0.6180339887) % 1  # irregular, so no contrast is overlooked
     for _ in range(_POWER_STEPS):
+        centre = 0.0
+        for code in range(n_classes):
+            centre += axis[code] * totals[code] / size
+            next_axis[code] = 0
         for level in range(count):
             key = 0.0
             for code in range(n_classes):
-                key += axis[code] * (table[level, code] / sizes[level] - totals[code] / size)
-            keys[level] = key
+                key += axis[code] * table[level, code]
+            key = keys[level] = key / sizes[level] - centre
+            for code in range(n_classes):
+                next_axis[code] += key * table[level, code]
         length = 1e-300
         for code in range(n_classes):
-            pull = 0.0
-            for level in range(count):
-                pull += keys[level] * table[level, code]
-            next_axis[code] = pull
-            length += abs(pull)
+            length += abs(next_axis[code])
         for code in range(n_classes):
             axis[code] = next_axis[code] / length
 
