@@ -1,11 +1,16 @@
 from ._core.errors import InputError as InputError
 from ._core.errors import UnlabeledUnusedWarning as UnlabeledUnusedWarning
+from .evaluation import LabeledKFold as LabeledKFold
+from .evaluation import Result as Result
+from .evaluation import cross_validate as cross_validate
 from .gaussian import LinearDiscriminantClassifier as LinearDiscriminantClassifier
 from .gaussian import NaiveBayesClassifier as NaiveBayesClassifier
 from .gaussian import NearestMeanClassifier as NearestMeanClassifier
 from .gaussian import QuadraticDiscriminantClassifier as QuadraticDiscriminantClassifier
 from .least_squares import LeastSquaresClassifier as LeastSquaresClassifier
 from .logistic import LogisticClassifier as LogisticClassifier
+from .tables.files import read_table as read_table
 from .trees import PrunedTreeClassifier as PrunedTreeClassifier
 from .wrappers import SelfLearning as SelfLearning
 from .wrappers import SelfTraining as SelfTraining
+from .wrappers import SemiSupervised as SemiSupervised

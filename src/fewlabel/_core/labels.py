@@ -71,7 +71,7 @@ def is_value(values: Array, mark: Any) -> Array:
     """Say which values are `mark`, written as a number or as text."""
     if values.dtype.kind in "iuf" and isinstance(mark, int | float):
         return np.asarray(values == mark)
-    return np.array([_spelling(value) == _spelling(mark) for value in values.tolist()], bool)
+    return np.array([spelling(value) == spelling(mark) for value in values.tolist()], bool)
 
 
 def check_classes(labels: Labels) -> None:
@@ -113,7 +113,7 @@ def codes_among(classes: Array, y: Any) -> Codes:
     if y.dtype.kind == classes.dtype.kind == "i" and len(y):
         numbered = classes[0] == 0 and classes[-1] == len(classes) - 1
         if numbered and y.min() >= UNLABELED and y.max() < len(classes):
-            return y.astype(np.int32)
+            return np.array(y, np.int32)
     found = encode_labels(y)
     place = {value: code for code, value in enumerate(classes.tolist())}
     unknown = np.where(is_value(found.classes, -1), UNLABELED, len(classes))
@@ -181,7 +181,8 @@ def _sorted_classes(values: Array) -> tuple[Array, Array]:
     return values[order], order
 
 
-def _spelling(value: Any) -> str:
+def spelling(value: Any) -> str:
+    """Write a value so that 2, 2.0 and " 2" are the same."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return str(value).strip()

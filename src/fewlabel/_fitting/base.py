@@ -3,13 +3,13 @@
 import functools
 import inspect
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
 from sklearn.exceptions import NotFittedError
 
-from fewlabel._core.errors import InputError, listed
+from fewlabel._core.errors import InputError, listed, shown
 from fewlabel._core.labels import (
     Marker,
     check_classes,
@@ -143,6 +143,13 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """The classes as they should appear in text for the user."""
         return self.classes_ if self._class_names is None else self._class_names
 
+    def _copy_columns_from(self, inner: Any) -> None:
+        """Record the columns as seen by an inner estimator, which did the checking."""
+        for name in ("n_features_in_", "feature_names_in_"):
+            self.__dict__.pop(name, None)
+            if hasattr(inner, name):
+                setattr(self, name, getattr(inner, name))
+
     def _check_params(self) -> None:
         """Raise an InputError for a bad constructor argument."""
 
@@ -210,6 +217,22 @@ def is_ours(estimator: object) -> bool:
     return type(estimator).__module__.startswith("fewlabel.") and isinstance(estimator, Classifier)
 
 
+def check_classifier(estimator: Any) -> None:
+    """Refuse what cannot be fitted as a classifier."""
+    if is_ours(estimator):
+        return
+    if isinstance(estimator, type):
+        name = estimator.__name__
+        raise InputError(f"{name} is a class. Pass an instance: {name}().")
+    if not hasattr(estimator, "fit") or (
+        hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator)
+    ):
+        raise InputError(
+            f"{shown(estimator)} is not a classifier. Pass one with fit and predict, such as "
+            "fewlabel.LogisticClassifier()."
+        )
+
+
 def unfitted_copy(estimator: Estimator) -> Estimator:
     """Clone an estimator. Ours never change their arguments, so a quick copy may share them."""
     if is_ours(estimator):
@@ -220,16 +243,24 @@ def unfitted_copy(estimator: Estimator) -> Estimator:
 
 def seeded_copy(estimator: Estimator, random_state: Any) -> Estimator:
     """Clone an estimator, and seed every part of it that has no seed of its own."""
-    if random_state is None or not hasattr(estimator, "get_params"):
-        return unfitted_copy(estimator)
-    copy = clone(estimator)
-    unseeded = [
-        name
-        for name, value in copy.get_params().items()
-        if value is None and name.rpartition("__")[2] == "random_state"
-    ]
-    seeds = random_generator(random_state).integers(2**31 - 1, size=len(unseeded))
-    return copy.set_params(**dict(zip(unseeded, seeds.tolist(), strict=True)))  # type: ignore[no-any-return]
+    copy: Any = unfitted_copy(estimator)
+    if random_state is None or not hasattr(copy, "get_params"):
+        pass
+    elif is_ours(copy):  # our wrappers pass their seed on themselves
+        if getattr(copy, "random_state", 0) is None:
+            is_seed = isinstance(random_state, int)
+            copy.random_state = random_state if is_seed else draw_seed(random_state)
+    else:
+        generator = random_generator(random_state)
+        for name, value in copy.get_params().items():
+            if value is None and name.rpartition("__")[2] == "random_state":
+                copy.set_params(**{name: draw_seed(generator)})
+    return cast(Estimator, copy)
+
+
+def draw_seed(random_state: Any) -> int:
+    """Draw a seed that any library accepts."""
+    return int(random_generator(random_state).integers(2**31 - 1))
 
 
 def random_generator(random_state: Any) -> np.random.Generator:

@@ -108,6 +108,11 @@ def take_rows(X: Any, rows: Rows) -> Any:
     return X.take(rows) if hasattr(X, "take") else X[rows]
 
 
+def row_range(X: Any, start: int, stop: int) -> Any:
+    """Give consecutive rows, without a copy where the container allows."""
+    return X.iloc[start:stop] if isinstance(X, pd.DataFrame | pd.Series) else X[start:stop]
+
+
 def _in_range(values: Array) -> bool:
     return float(values.min()) >= -MAX_MAGNITUDE and float(values.max()) <= MAX_MAGNITUDE
 

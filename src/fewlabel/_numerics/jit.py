@@ -8,10 +8,19 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 from fewlabel._core.types import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_compiler_clock = event.TimingListener()  # type: ignore[no-untyped-call]
+event.register("numba:compiler_lock", _compiler_clock)  # type: ignore[no-untyped-call]
+
+
+def compile_seconds() -> float:
+    """The time that this process has spent compiling kernels or loading compiled ones."""
+    return float(_compiler_clock.duration) if _compiler_clock.done else 0.0
 
 
 def kernel(function: Function) -> Function:

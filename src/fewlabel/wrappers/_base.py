@@ -3,13 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from sklearn.base import is_regressor
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
-from fewlabel._core.errors import InputError, shown
 from fewlabel._core.types import Codes, Floats
-from fewlabel._fitting.base import Classifier, is_ours, seeded_copy
+from fewlabel._fitting.base import Classifier, check_classifier, is_ours, seeded_copy
 from fewlabel._fitting.inputs import in_fitted_order, indexable
 from fewlabel._fitting.learner import Learner, Refitter
 from fewlabel.gaussian import LinearDiscriminantClassifier
@@ -116,19 +114,7 @@ class Wrapper(Classifier):
         return None
 
     def _check_params(self) -> None:
-        learner = self._learner()
-        if is_ours(learner):
-            return
-        if isinstance(learner, type):
-            name = learner.__name__
-            raise InputError(f"The learner is the class {name}. Pass an instance: {name}().")
-        if not hasattr(learner, "fit") or (
-            hasattr(learner, "__sklearn_tags__") and is_regressor(learner)
-        ):
-            raise InputError(
-                f"The learner {shown(learner)} is not a classifier. Pass one with fit and "
-                "predict, such as fewlabel.LogisticClassifier()."
-            )
+        check_classifier(self._learner())
 
     def _check_X(self, X: Any, *, reset: bool) -> Any:
         # The learner checks the values.
@@ -152,10 +138,7 @@ class Wrapper(Classifier):
         self.estimator_ = learner = refitter.model
         if self._class_names is not None and isinstance(learner, Classifier):
             learner._class_names = self._class_names
-        for name in ("n_features_in_", "feature_names_in_"):
-            self.__dict__.pop(name, None)
-            if hasattr(learner, name):
-                setattr(self, name, getattr(learner, name))
+        self._copy_columns_from(learner)
 
     def _predict(self, X: Any) -> Codes:
         learner = self.estimator_

@@ -1,0 +1,7 @@
+"""Fair experiments: splits, measures, the one runner, and results as plain data."""
+
+from fewlabel.evaluation.cross_validation import cross_validate
+from fewlabel.evaluation.labeled_k_fold import LabeledKFold
+from fewlabel.evaluation.results import Result
+
+__all__ = ["LabeledKFold", "Result", "cross_validate"]

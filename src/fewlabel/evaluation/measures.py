@@ -1,0 +1,152 @@
+"""What is measured on each fitted model."""
+
+import functools
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import get_scorer, get_scorer_names
+
+from fewlabel._core.errors import InputError, shown, suggestion
+from fewlabel._core.types import Array, Floats
+from fewlabel._fitting.base import is_ours
+from fewlabel._fitting.inputs import row_range
+from fewlabel.evaluation.splits import Parts
+from fewlabel.wrappers._outside import checked_codes
+
+
+class Split:
+    """One split as a model saw it, with classes numbered from 0 and -1 for a real blank.
+
+    Its attributes are `X_labeled`, `y_labeled`, `X_unlabeled`, `y_unlabeled`, `X_test` and
+    `y_test`.
+    """
+
+    def __init__(self, X: Any, y: Array, parts: Parts) -> None:
+        self._X, self._y = X, y
+        self._n_labeled, self._n_train = parts.n_labeled, parts.n_train
+        self.y_labeled = y[: parts.n_labeled]
+        self.y_unlabeled = y[parts.n_labeled : parts.n_train]
+        self.y_test = y[parts.n_train :]
+
+    @property
+    def X_labeled(self) -> Any:
+        return row_range(self._X, 0, self._n_labeled)
+
+    @property
+    def X_unlabeled(self) -> Any:
+        return row_range(self._X, self._n_labeled, self._n_train)
+
+    @property
+    def X_test(self) -> Any:
+        return row_range(self._X, self._n_train, len(self._y))
+
+
+class Trial:
+    """A fitted model on its split. Measures that need the same predictions share them."""
+
+    def __init__(self, model: Any, split: Split, numbered_classes: Array) -> None:
+        self.model, self.split, self._classes = model, split, numbered_classes
+        self._error: float | None = None
+        self._losses: Floats | None = None
+
+    def error(self) -> float:
+        """The share of test rows that are predicted wrongly."""
+        if self._error is None:
+            predicted, truth = self.model.predict(self.split.X_test), self.split.y_test
+            if not is_ours(self.model):
+                predicted = checked_codes(self._classes, predicted, "predict")
+            self._error = np.count_nonzero(predicted != truth) / len(truth)
+        return self._error
+
+    def mean_loss(self, start: int, stop: int) -> float:
+        """The mean loss on a range of the split's rows, or NaN if the model defines none."""
+        X, y = self.split._X, self.split._y
+        if self._losses is not None:
+            losses = self._losses[start:stop]
+        elif callable(loss := getattr(self.model, "loss", None)):
+            losses = np.asarray(loss(row_range(X, start, stop), y[start:stop]), float)
+        else:
+            return math.nan
+        return float(losses.sum()) / losses.size
+
+    def training_loss(self) -> float:
+        """The mean loss on the labelled and unlabelled rows, if all their labels are known."""
+        split = self.split
+        if split._y.min() < 0:
+            return math.nan
+        if is_ours(self.model) and len(self.model.classes_) == len(self._classes):
+            # The test rows add little, and the other two losses then come free.
+            loss = getattr(self.model, "loss", None)
+            self._losses = loss and loss(split._X, split._y)
+        return self.mean_loss(0, split._n_train)
+
+
+Measure = Callable[[Trial], float]
+
+
+def _accuracy(trial: Trial) -> float:
+    return 1 - trial.error()
+
+
+def _test_loss(trial: Trial) -> float:
+    return trial.mean_loss(trial.split._n_train, len(trial.split._y))
+
+
+def _labeled_loss(trial: Trial) -> float:
+    return trial.mean_loss(0, trial.split._n_labeled)
+
+
+_BUILT_IN: dict[str, Measure] = {
+    "accuracy": _accuracy,
+    "error": Trial.error,
+    "loss_test": _test_loss,
+    "loss_labeled": _labeled_loss,
+    "loss_train": Trial.training_loss,
+}
+
+
+def read_measures(measures: Any) -> dict[str, Measure]:
+    """Take a name, a list of names and functions, or a dict of them by name."""
+    if isinstance(measures, str) or not isinstance(measures, Iterable):
+        measures = [measures]
+    if not isinstance(measures, Mapping):
+        given = list(measures)
+        measures = {getattr(measure, "__name__", str(measure)): measure for measure in given}
+        if len(measures) < len(given):
+            raise InputError("Two measures have the same name. Give a dict that names each.")
+    return {str(name): _measure(measure) for name, measure in measures.items()}
+
+
+def _measure(measure: Any) -> Measure:
+    if isinstance(measure, str):
+        if measure in _BUILT_IN:
+            return _BUILT_IN[measure]
+        if measure in get_scorer_names():
+            return functools.partial(_by_scorer, get_scorer(measure))
+    elif callable(measure):
+        is_scorer = type(measure).__module__.startswith("sklearn.metrics")
+        return functools.partial(_by_scorer if is_scorer else _by_function, measure)
+    raise InputError(
+        f"There is no measure {shown(measure)}. "
+        f"{suggestion(measure, [*_BUILT_IN, *get_scorer_names()])}"
+    )
+
+
+def _by_scorer(scorer: Any, trial: Trial) -> float:
+    try:
+        return float(scorer(trial.model, trial.split.X_test, trial.split.y_test))
+    except AttributeError:
+        if hasattr(trial.model, "predict_proba") or not hasattr(trial.model, "classes_"):
+            raise
+        return math.nan  # the scorer needs probabilities, which this classifier does not define
+
+
+def _by_function(function: Callable[[Any, Split], Any], trial: Trial) -> float:
+    value = function(trial.model, trial.split)
+    if np.ndim(value) != 0:
+        raise InputError(
+            f"The measure returned shape {np.shape(value)}. It must return one number."
+        )
+    return math.nan if value is None else float(value)

@@ -1,0 +1,1 @@
+"""Tables: files, formulas, and the turning of columns into features."""

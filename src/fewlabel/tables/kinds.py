@@ -1,0 +1,107 @@
+"""Decides what a column is: a number, a category, a date, free text or an identifier."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewlabel._core.errors import InputError, shown
+
+_CJK = "\u3040-\u30ff\u3400-\u9fff"
+WORD_PATTERN = rf"[{_CJK}]|[^\W{_CJK}]{{2,}}"
+"""Chinese and Japanese put no spaces between words, so each character counts as one."""
+
+_SPACED_WORD = re.compile(rf"[{_CJK}]|(?:^|(?<=\s))\W{{0,2}}[^\W\d]+")
+_NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|#")
+_CODE_ENDINGS = {"id", "uuid", "guid"}
+_SERIAL_ENDINGS = {*_CODE_ENDINGS, "no", "nr", "number", "key", "#"}
+_SERIAL_NAMES = {"index", "idx", "row", "rownames", "rowid", "unnamed", "obs", "serial", ""}
+_SAMPLE = 2_000
+
+_BY_CONTENT = {
+    "integer": "number",
+    "floating": "number",
+    "mixed-integer-float": "number",
+    "decimal": "number",
+    "timedelta": "number",
+    "timedelta64": "number",
+    "boolean": "boolean",
+    "date": "date",
+    "datetime": "date",
+    "datetime64": "date",
+    "period": "date",
+}
+
+
+def stored_as(column: "pd.Series[Any]") -> str:
+    """Say what a column holds: "number", "boolean", "date" or "text"."""
+    if column.dtype == object:
+        column = column.dropna()
+    return _BY_CONTENT.get(pd.api.types.infer_dtype(column), "text")
+
+
+def kind_of(column: "pd.Series[Any]", *, may_be_identifier: bool) -> str:
+    """Say how a column should be used.
+
+    The answer is "number", "boolean", "date", "category" or "text", or, for a column to leave
+    out, "empty" or "identifier".
+    """
+    values = column.dropna()
+    if len(values) == 0:
+        return "empty"
+    storage = stored_as(values)
+    parts = [part.lower() for part in _NAME_PARTS.findall(str(column.name))]
+    if storage == "number" and may_be_identifier and values.dtype.kind != "m":
+        return _kind_of_numbers(values, parts, str(column.name))
+    if storage != "text":
+        return storage
+    try:
+        distinct = [str(value) for value in values.unique()]
+    except TypeError:
+        raise InputError(
+            f"Column {shown(column.name)} holds lists or other nested values. "
+            "Spread them over columns, or leave the column out of the formula."
+        ) from None
+    return _kind_of_words(distinct, len(values), parts, may_be_identifier)
+
+
+def _kind_of_numbers(values: "pd.Series[Any]", parts: list[str], name: str) -> str:
+    head = values.iloc[:_SAMPLE].to_numpy(float)
+    if not np.isfinite(head).all() or (head != np.floor(head)).any():
+        return "number"
+    ending = parts[-1] if parts else ""
+    named_serial = ending in _SERIAL_ENDINGS or (
+        "".join(parts) in _SERIAL_NAMES and bool(parts or not name.strip())
+    )
+    if not named_serial and len(np.unique(head)) < len(head):
+        return "number"
+    n, n_distinct = len(values), values.nunique()
+    if named_serial and n_distinct >= 0.9 * n:
+        return "identifier"
+    if ending in _CODE_ENDINGS:
+        return "category"
+    if n_distinct < n or n < 8:
+        return "number"
+    # Measurements this close together would have tied by chance (the birthday problem).
+    gaps = np.diff(np.sort(values.to_numpy(float)))
+    places = gaps.sum() / max(gaps.min(), 1) + 1
+    crowded = places == n or n * (n - 1) / (2 * places) >= 8
+    return "identifier" if crowded and gaps.min() >= 1 else "number"
+
+
+def _kind_of_words(distinct: list[str], n: int, parts: list[str], may_be_identifier: bool) -> str:
+    if not any(value.strip() for value in distinct):
+        return "empty"
+    sample = distinct[:: len(distinct) // _SAMPLE + 1]
+    words = [_SPACED_WORD.findall(value[:2000].casefold()) for value in sample]
+    mean_words = np.mean([len(row) for row in words])
+    varied = len(distinct) > 0.5 * n
+    if mean_words >= 2.5 and (varied or len(distinct) > 30):
+        return "text"
+    # Short phrases built from few words, unlike people's names.
+    if mean_words >= 1.5 and varied and len({w for row in words for w in row}) < len(sample) / 2:
+        return "text"
+    named_serial = bool(parts) and (parts[-1] in _SERIAL_ENDINGS or "".join(parts) in _SERIAL_NAMES)
+    unique = len(distinct) >= 0.9 * n and (n >= 8 or named_serial)
+    return "identifier" if unique and may_be_identifier else "category"

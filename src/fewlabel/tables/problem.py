@@ -1,0 +1,84 @@
+"""A table with a formula, resolved into labels and features. Every table function starts here."""
+
+import os
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fewlabel._core.errors import InputError, listed, shown
+from fewlabel._core.labels import UNLABELED, Labels, check_classes, encode_labels
+from fewlabel._core.types import Array
+from fewlabel.tables import files
+from fewlabel.tables.features import Features
+from fewlabel.tables.formula import Formula, parse_formula, target_name
+from fewlabel.tables.frames import as_frame, is_table
+from fewlabel.tables.learner_input import Needs, columns_asked_for
+from fewlabel.tables.values import texts
+
+
+@dataclass
+class Problem:
+    """What is to be predicted, and from what. `source` is the file, if there was one."""
+
+    table: pd.DataFrame
+    formula: Formula
+    labels: Labels
+    source: "files.TableFile | None"
+
+    @classmethod
+    def from_table(cls, formula: Any, data: Any, unlabeled: Any) -> Self:
+        """`data` is a table, a path, or a file that is already open."""
+        if isinstance(data, str | os.PathLike):
+            data = files.open_table(data, target_name(formula))
+        source = None if is_table(data) or not isinstance(data, files.TableFile) else data
+        table = as_frame(data if source is None else source.frame)
+        parsed = parse_formula(formula, list(table.columns))
+        y = table[parsed.target]
+        if (earlier := predicted_earlier(table, parsed.target)).any():
+            y = y.astype(object).mask(earlier)
+        labels = encode_labels(y, unlabeled)
+        try:
+            check_target(labels)
+        except InputError as error:
+            raise InputError(f"Column {shown(parsed.target)}: {error}") from None
+        return cls(table, parsed, labels, source)
+
+    def features(self, estimator: Any = None, needs: Needs | None = None) -> Features:
+        """Settle how the columns are used, for this estimator if it does its own encoding."""
+        formula = self.formula
+        if needs and needs.form == "raw":
+            asked = columns_asked_for(estimator, list(self.table.columns))
+            formula = formula._replace(named=[*formula.named, *asked])
+        elif needs and needs.form == "texts":
+            formula = formula._replace(named=list(self.table.columns))
+        return Features.learn(formula, self.table, self.source.unnamed if self.source else ())
+
+
+def predicted_earlier(table: pd.DataFrame, target: str) -> Array:
+    """Find the rows that an earlier `label` filled: a model's guesses are not given labels."""
+    if f"{target}_source" not in table.columns:
+        return np.zeros(len(table), bool)
+    return np.asarray(texts(table[f"{target}_source"]) == "predicted")
+
+
+def check_target(labels: Labels) -> None:
+    """Require labels that are classes, not measurements or names."""
+    classes, n = labels.classes, np.count_nonzero(labels.codes != UNLABELED)
+    fractional = classes.dtype.kind == "f" and (classes != np.floor(classes)).any()
+    numeric = classes.dtype.kind in "iuf" or (
+        len(classes) > 5 and pd.to_numeric(pd.Series(classes), errors="coerce").notna().all()
+    )
+    if numeric and classes.dtype.kind == "O":
+        fractional = any("." in str(value) or "," in str(value) for value in classes)
+    # Many whole-numbered classes are plausible if they have several labels each.
+    if (fractional and len(classes) > min(20, max(5, n / 3))) or (
+        numeric and len(classes) > max(20, n / 2)
+    ):
+        raise InputError(
+            f"The labels look continuous: {len(classes):,} distinct numbers in {n:,} rows "
+            f"({listed(classes, 3)}). Classification needs classes: group the values into a few "
+            "ranges, or choose another column."
+        )
+    check_classes(labels)
