@@ -164,6 +164,10 @@ def test_dates(column, cell):
     assert dates[1] is pd.NaT
 
 
+def test_september(column):
+    assert column(["5 Sept 2024", "5 Sep 2024", "5 September 2024"]).dt.month.tolist() == [9] * 3
+
+
 @pytest.mark.parametrize(
     ("content", "message", "options", "x"),
     [
@@ -203,6 +207,8 @@ def test_an_ambiguity_names_the_option_that_settles_it(save, content, message, o
         ("x,why\n1,a\n", {"text": "wy"}, "Column 'y' is not in the table"),
         ("size,y\n1,a\n", {"text": "szie"}, "'szie' is not in the table. Did you mean 'size'"),
         ("x,y\n1,a\n2,b,c\n3,d\n", {"pad_rows": True}, "Line 3 has 3 cells"),
+        ("x,y\n3,5,a\n4,5,b\n", {}, "Line 2 has 3 cells"),
+        ("n,ok\n1,n\n2,y\n3,n\n", {}, "Column 'y' is not in the table"),
         ('x,y\n1,a\n2,"b\n3,c\n', {}, "Line 3 opens a quote"),
         ('x,y\n1,a\n"2,b\n"3,c\n', {}, "Line 3 opens a quote"),
         ("x,y\n1,a\n2,\0\n" + "3,b\n" * 9, {"encoding": "utf-8"}, "Line 3 is not text"),
@@ -240,6 +246,15 @@ def test_the_first_accent_may_come_late(save):
     content = "x,y\n" + f"{'a' * 999},b\n" * 400 + "é,b\n"
     for encoding in ("utf-8", "cp1252"):
         assert read_table(save(content.encode(encoding)))["x"].iloc[-1] == "é"
+
+
+def test_a_missing_header_is_noted(save):
+    assert "Line 1 was read as the header" in open_table(save("1.5,2.5,a\n3.5,4,b\n")).notes[0]
+
+
+def test_a_title_may_span_a_narrow_table(save):
+    for target in ("y", None):
+        assert list(read_table(save("Exported,today\na,b,y\n1,2,y\n"), target)) == ["a", "b", "y"]
 
 
 def test_quotes_inside_text_are_kept(column):
@@ -371,6 +386,9 @@ def test_limits(monkeypatch, save):
     book.save(file)
     with pytest.raises(InputError, match="row 1,048,576 and column 16,384"):
         read_table(save(file.getvalue()))
+    monkeypatch.setattr(parquet, "MAX_UNPACKED_BYTES", 100_000)
+    with pytest.raises(InputError, match="1,000 rows of 1 columns in 1 MB"):
+        read_table(save(pd.DataFrame({"x": ["a" * 1000] * 1000}).to_parquet()))
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 10_000)
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet.xml", "a" * 20_000)

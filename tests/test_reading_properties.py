@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from fewlabel import InputError
-from fewlabel.tables.files import TableWriter, bulk, census, open_table
+from fewlabel.tables.files import ReadOptions, TableWriter, bulk, census, open_table
+from fewlabel.tables.files.header import Record, find_header
 
 examples = settings(
     max_examples=int(os.environ.get("FEWLABEL_EXAMPLES", 80)),
@@ -116,6 +117,21 @@ def test_any_dialect_gives_the_table_and_its_cells_back(case, quick):
     assert frame.astype(object).where(frame.notna(), None).to_dict("list") == values
     lines = io.StringIO(back.decode(encoding), newline="")
     assert list(csv.reader(lines, delimiter=separator)) == rows
+
+
+@examples
+@given(st.data(), st.integers(2, 5), st.sampled_from(["y", None]))
+def test_titles_never_hide_the_header(data, width, target):
+    values = st.lists(
+        st.sampled_from(["", "1", "2.5", "y", "n"]), min_size=width - 1, max_size=width - 1
+    )
+    rows = [["7", *row] for row in data.draw(st.lists(values, min_size=3, max_size=8))]
+    names = data.draw(st.permutations(["y", *(f"x{j}" for j in range(1, width))]))
+    titles = data.draw(st.lists(st.sampled_from(["Survey", "y", "2024"]), max_size=3))
+    rows[-1] = ["7"] * width
+    lines = [title + "," * (width - 1) for title in titles] + list(map(",".join, [names, *rows]))
+    head = [Record(line, text.split(",")) for line, text in enumerate(lines, 1)]
+    assert find_header(head, [target] if target else [], ReadOptions()) == len(titles)
 
 
 @st.composite

@@ -166,6 +166,11 @@ def test_pieces_without_a_target(monkeypatch, ending):
     assert table.to_dict("list") == {"x": [1, 2.5], "z": ["1", "b"], "y": ["", "oak"]}
 
 
+def test_a_workbook_keeps_every_digit():
+    write_frame(pd.DataFrame({"x": [0.1 + 0.2, 1e-20, 1e22]}), "o.xlsx")
+    assert sheet_rows("o.xlsx")[1:] == [[0.1 + 0.2], [1e-20], [1e22]]
+
+
 def test_only_labels_from_elsewhere_are_escaped_in_a_csv():
     name = fill(save("x,y\n1,+ve\n2,\n3,\n"), "o.csv", [None, "+ve", "=A1"])
     assert read_table(name, "y")["y"].tolist() == ["+ve", "+ve", "'=A1"]

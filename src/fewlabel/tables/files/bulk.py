@@ -79,7 +79,7 @@ class _Reader:
     def _plan(self, texts: set[str]) -> None:
         """Choose, from the first rows, the decimal mark and the columns to parse as text."""
         layout, options = self.layout, self.layout.options
-        sample = [TextColumn("", c, options.blanks, int) for c in layout.columns(layout.sample)]
+        sample = [TextColumn("", c, options.blanks, int) for c in layout.columns(layout.sample)[0]]
         self.numerals = {
             j: Numerals(column)
             for j, column in enumerate(sample)
@@ -97,6 +97,9 @@ class _Reader:
             for j, column in enumerate(sample)
             if j not in self.numerals or not column.by_shape(bare).all()
         }
+        if not options.decimal and (self.separator, self.decimal) != (",", "."):
+            # Only the whole file can settle 1,234.
+            self.texts |= {j for j, c in self.numerals.items() if c.marked.any() and not c.proven}
 
     def grid(self) -> Grid:
         """Parse the file, and check the result."""
@@ -215,7 +218,7 @@ def _is_numeric(column: Array) -> bool:
 
 def _coded(series: "pd.Series[Any]") -> Coded:
     codes, values = series.factorize()
-    return Coded(series, codes, values.to_numpy(object))
+    return Coded(series, codes, np.asarray(values, object))
 
 
 def _version(path: str) -> tuple[int, int]:
@@ -241,17 +244,17 @@ class _Originals:
         self.place: int | None = None
 
     def cells(self, rows: Array) -> list[Array]:
-        columns = self.layout.columns(self._records(rows.tolist()) if len(rows) else [])
-        return [columns[j] for j in self.kept]
+        distinct, order = np.unique(rows, return_inverse=True)
+        columns, _ = self.layout.columns(self._records(distinct.tolist()))
+        return [columns[j][order] for j in self.kept]
 
     def line(self, row: int) -> int:
-        return self._records([row])[0].line
+        return next(self._records([row])).line
 
-    def _records(self, rows: list[int]) -> list[Record]:
-        if self.place is None or min(rows) < self.place:
-            lines = text_lines(io.BytesIO(self.load()), self.encoding)
-            self.rows, self.place = self.layout.rows(lines), 0
-        wanted, places = set(rows), range(self.place, max(rows) + 1)
-        found = {i: row for i, row in zip(places, self.rows, strict=False) if i in wanted}
-        self.place = places.stop
-        return [found[row] for row in rows]
+    def _records(self, ascending: list[int]) -> Iterator[Record]:
+        for row in ascending:
+            if self.place is None or row < self.place:
+                lines = text_lines(io.BytesIO(self.load()), self.encoding)
+                self.rows, self.place = self.layout.rows(lines), 0
+            skipped, self.place = row - self.place, row + 1
+            yield next(islice(self.rows, skipped, None))

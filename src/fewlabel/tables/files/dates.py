@@ -37,10 +37,11 @@ def date_format(shape: str, dayfirst: bool = True) -> str | None:
     if not match:
         return None
     parts = {name: text for name, text in match.groupdict().items() if text}
+    month = parts.get("month", "").lower()
     directives = {
         "first": "d" if dayfirst else "m",
         "second": "m" if dayfirst else "d",
-        "month": "b" if len(parts.get("month", "")) == 3 else "B",
+        "month": "bt" if month == "sept" else "b" if len(month) == 3 else "B",
         "weekday": "a" if len(parts.get("weekday", "")) == 3 else "A",
         "H": "I" if "p" in parts else "H",
     }

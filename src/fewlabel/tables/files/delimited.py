@@ -22,7 +22,7 @@ from fewlabel.tables.files.header import (
     Record,
     count_held,
     find_header,
-    skipped_note,
+    header_notes,
     tidy,
     used_columns,
 )
@@ -169,11 +169,16 @@ class Layout:
             f"line {self.header_line} has {len(self.header):,}. {remedy}"
         )
 
-    def columns(self, rows: Sequence[Record]) -> list[Array]:
-        """Turn rows into columns."""
-        shape = len(rows), len(self.header)
-        cells = chain.from_iterable(record.cells for record in rows)
-        return list(np.fromiter(cells, object, shape[0] * shape[1]).reshape(shape).T)
+    def columns(self, rows: Iterable[Record]) -> tuple[list[Array], list[int]]:
+        """Turn rows into columns, and give their lines."""
+        # One flat list: a list for each row would keep the garbage collector busy.
+        flat: list[str] = []
+        lines = []
+        for line, cells in rows:
+            flat += cells
+            lines.append(line)
+        table = np.fromiter(flat, object, len(flat)).reshape(len(lines), len(self.header))
+        return list(table.T), lines
 
 
 def find_layout(
@@ -198,11 +203,12 @@ def find_layout(
     place = find_header(rows, wanted, options)
     (header_line, header), sample = rows[place], rows[place + 1 :]
     check_width(len(header))
-    if _has_row_names(header, sample):
+    notes = header_notes(rows, place)
+    if _has_row_names(header, sample, head):
         header = ["", *header]
+        notes.append("The header is one cell short, so the first column was read as row names.")
     line_end = head[header_line - 1][len(head[header_line - 1].rstrip("\r\n")) :]
     dialect = Dialect(separator, encoding, "\r\n" if line_end == "\r\n" else "\n", tsv=tsv)
-    notes = skipped_note(rows, place)
     return Layout(dialect, spaced[separator], header, header_line, sample, notes, options)
 
 
@@ -232,34 +238,36 @@ def _score(rows: list[Record], wanted: Sequence[str]) -> tuple[int, bool, float,
     return held, width > 1, count / len(rows), width
 
 
-def _has_row_names(header: list[str], sample: list[Record]) -> bool:
+def _has_row_names(header: list[str], sample: list[Record], lines: list[str]) -> bool:
     """Recognise R's `write.table`, whose header has no cell for the row names."""
+    names = [record.cells[0] for record in sample]
+    counting = len(names) > 1 and names == [str(i + 1) for i in range(len(names))]
+    in_quotes = all(lines[record.line - 1].startswith('"') for record in sample)
     return (
         {len(record.cells) for record in sample} == {len(header) + 1}
         and any(record.cells[-1].strip() for record in sample)
-        and len({record.cells[0] for record in sample}) == len(sample)
+        and (counting or (in_quotes and len(set(names)) == len(names)))
     )
 
 
 def read_pieces(layout: Layout, lines: Iterable[str], whole: bool) -> Iterator[Grid]:
     """Give the table as one grid, or as several of bounded size."""
     rows = layout.rows(lines)
-    following = next(rows, None)
+    waiting = list(islice(rows, 1))
     kept: list[int] | None = None
-    while following or kept is None:
-        piece = [following] if following else []
-        piece += rows if whole else _take(rows, PIECE_CELLS // len(layout.header))
-        following = next(rows, None)
-        columns = layout.columns(piece)
+    while waiting or kept is None:
+        more = rows if whole else _take(rows, PIECE_CELLS // len(layout.header))
+        columns, numbers = layout.columns(chain(waiting, more))
+        waiting = list(islice(rows, 1))
         used = used_columns(layout.header, columns)
-        alone = kept is None and following is None
+        alone = kept is None and not waiting
         kept = used if kept is None else kept
         if late := set(used) - set(kept):
             raise InputError(
-                f"Column {min(late) + 1} has no name, and no value before line {piece[0].line}. "
+                f"Column {min(late) + 1} has no name, and no value before line {numbers[0]}. "
                 "Name it in the header."
             )
-        yield _grid(layout, [columns[j] for j in kept], kept, [r.line for r in piece], alone)
+        yield _grid(layout, [columns[j] for j in kept], kept, numbers, alone)
 
 
 def _take(rows: Iterator[Record], count: int) -> Iterator[Record]:
@@ -274,9 +282,8 @@ def _take(rows: Iterator[Record], count: int) -> Iterator[Record]:
 def _grid(
     layout: Layout, columns: list[Array], kept: list[int], lines: list[int], whole: bool
 ) -> Grid:
-    header = [layout.header[j] for j in kept]
     return Grid(
-        header,
+        [layout.header[j] for j in kept],
         [*columns],
         lambda rows: [column[rows] for column in columns],
         lines.__getitem__,

@@ -27,6 +27,8 @@ def table_ending(path: str | os.PathLike[str]) -> str:
 
 def check_destination(path: str | os.PathLike[str], table: bool = True) -> None:
     """Refuse a path that cannot be written, or for a `table`, whose format is unknown."""
+    if table and path == "-":
+        return
     with _reported(path):
         place = Path(path).expanduser()
         if not _is_stream(place):

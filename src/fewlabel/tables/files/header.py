@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from fewlabel._core.errors import InputError, counted, shown
 from fewlabel._core.types import Array
+from fewlabel.tables.files.limits import check_width
 from fewlabel.tables.files.options import ReadOptions
 
 HEAD_ROWS = 200
-_NUMERIC = re.compile(r"[-+]?[\d.,:/ -]*\d")
+_NUMERIC = re.compile(r"[-+]?\d[\d.,:/ -]*")
+_FRACTION = re.compile(r"-?\d+[.,]\d+")
 
 
 class Record(NamedTuple):
@@ -53,42 +55,55 @@ def find_header(head: Sequence[Record], wanted: Sequence[str], options: ReadOpti
             f"header_line={options.header_line} names a line where no row starts. "
             "Give the line that names the columns, counted from 1."
         )
+    check_width(max(sum(map(bool, record.cells)) for record in head))
+    filled = [{j for j, cell in enumerate(record.cells) if cell.strip()} for record in head]
     held = [count_held(record.cells, wanted) if wanted else 0 for record in head]
+    if max(held) == 1:
+        held = [count and not _is_data(head, filled, p, wanted) for p, count in enumerate(held)]
     most = max(held)
     places = [place for place, count in enumerate(held) if count == most]
-    filled = [{j for j, cell in enumerate(record.cells) if cell.strip()} for record in head]
     lower = Counter(j for row in filled[len(head) // 2 :] for j in row)
-    used = {j for j, count in lower.items() if 4 * count >= max(lower.values())}
+    fullest = max(lower.values())
+    used = {j for j, count in lower.items() if 4 * count >= fullest}
 
     def spans(place: int) -> bool:
         row = filled[place]
         return 2 * len(row) > len(used) or (len(used) == 2 and row == {max(used)})
 
     first = next(filter(spans, places), places[0])
-    # "Exported, 3 May" spans a narrow table, but a fuller row of names follows it.
+    # "Exported, 3 May" spans a narrow table, but a longer row of names follows it.
     for place in (p for p in places if first < p <= first + 10):
         if len(filled[place]) > len(filled[first]):
             gaps = filled[place] - filled[first] - {min(used)}
-            shorter = gaps and min(gaps) > max(filled[first])
-            return place if shorter and (most or _reads_as_names(head, place)) else first
+            longer = gaps and min(gaps) > max(filled[first]) and not _has_number(head[place])
+            below = head[place + 1 : place + 4]
+            return place if longer and (most or (below and all(map(_has_number, below)))) else first
     return first
 
 
-def _reads_as_names(head: Sequence[Record], place: int) -> bool:
-    """Say whether a row has only words, with a number under one of them."""
-    cells, below = head[place].cells, head[place + 1 : place + 4]
-    if any(_NUMERIC.fullmatch(cell.strip()) for cell in cells):
+def _has_number(record: Record) -> bool:
+    return any(_NUMERIC.fullmatch(cell.strip()) for cell in record.cells)
+
+
+def _is_data(
+    head: Sequence[Record], filled: list[set[int]], place: int, wanted: Sequence[str]
+) -> bool:
+    """Say whether a row holds a wanted name only as a value, as a yes-or-no column holds "y"."""
+    if not any(len(row) >= max(len(filled[place]), 2) for row in filled[:place]):
         return False
-    return bool(below) and all(
-        any(_NUMERIC.fullmatch(cell.strip()) for cell in record.cells) for record in below
+    others = (record for p, record in enumerate(head) if p != place and p >= len(head) // 2)
+    return _has_number(head[place]) or any(count_held(r.cells, wanted) for r in others)
+
+
+def header_notes(head: Sequence[Record], place: int) -> list[str]:
+    """Tell the user about title rows, and about a header that looks like data."""
+    line, cells = head[place]
+    notes = [f"Skipped {counted(place, 'title row')} above the header on line {line}."] * (
+        place > 0
     )
-
-
-def skipped_note(head: Sequence[Record], place: int) -> list[str]:
-    """Tell the user about title rows."""
-    if place == 0:
-        return []
-    return [f"Skipped {counted(place, 'title row')} above the header on line {head[place].line}."]
+    if 2 * sum(bool(_FRACTION.fullmatch(cell.strip())) for cell in cells) > len(cells):
+        notes.append(f"Line {line} was read as the header. If it is data, add a line of names.")
+    return notes
 
 
 def used_columns(header: Sequence[str], columns: Sequence[Array]) -> list[int]:

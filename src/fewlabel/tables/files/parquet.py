@@ -13,11 +13,14 @@ from fewlabel.tables.files.delimited import PIECE_CELLS
 from fewlabel.tables.files.limits import MAX_PARQUET_CELLS, MAX_UNPACKED_BYTES, check_width
 from fewlabel.tables.files.table import Cells, Grid
 
+_PIECE_BYTES = 32_000_000
+
 
 def arrow() -> Any:
     """Import pyarrow, or say how to get it."""
     try:
         import pyarrow
+        import pyarrow.compute
         import pyarrow.parquet
     except ImportError:
         raise InputError(
@@ -33,9 +36,10 @@ def read_parquet(file: IO[bytes], whole: bool) -> Iterator[Grid]:
         source = pa.parquet.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
         about, width = source.metadata, len(source.schema_arrow)
         check_width(width)
-        step = PIECE_CELLS // max(width, 1)
+        size = _unpacked_size(file, source)
+        step = min(PIECE_CELLS // max(width, 1), about.num_rows * _PIECE_BYTES // (size + 1) + 1)
         if whole or about.num_rows <= step:
-            _check_size(about)
+            _check_size(about, size)
             yield _grid(source.read(), 0, whole=True)
             return
         start = 0
@@ -50,8 +54,23 @@ def read_parquet(file: IO[bytes], whole: bool) -> Iterator[Grid]:
         ) from None
 
 
-def _check_size(about: Any) -> None:
+def _unpacked_size(file: IO[bytes], source: Any) -> int:
+    """Add up the bytes, with text counted each time that it repeats: the file holds it once."""
+    pa, about = arrow(), source.metadata
     size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
+    names = [c.path for c in source.schema if c.physical_type == "BYTE_ARRAY" and c.path == c.name]
+    coded = pa.parquet.ParquetFile(
+        file, read_dictionary=names, buffer_size=1 << 16, pre_buffer=False
+    )
+    for batch in coded.iter_batches(PIECE_CELLS // len(names) + 1, columns=names) if names else ():
+        for column in batch.columns:
+            if pa.types.is_dictionary(column.type):
+                lengths = pa.compute.binary_length(column.dictionary).take(column.indices)
+                size += pa.compute.sum(lengths, min_count=0).as_py()
+    return int(size)
+
+
+def _check_size(about: Any, size: int) -> None:
     if size > MAX_UNPACKED_BYTES or about.num_rows * about.num_columns > MAX_PARQUET_CELLS:
         raise InputError(
             f"The file holds {about.num_rows:,} rows of {about.num_columns:,} columns in "

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 from typing import IO, Any
 
 import numpy as np
@@ -62,14 +63,16 @@ class DelimitedSink:
         self._rows([c.cells().tolist() if c.verbatim else self._texts(c.cells()) for c in columns])
 
     def _texts(self, cells: Array) -> list[str]:
-        decimal = self.dialect.decimal
-        return [escaped(c) if isinstance(c, str) else as_text(c, decimal) for c in cells.tolist()]
+        decimal, guard = self.dialect.decimal, cache(escaped)
+        return [guard(c) if isinstance(c, str) else as_text(c, decimal) for c in cells.tolist()]
 
     def _rows(self, columns: list[list[str]]) -> None:
         separator, line_end = self.dialect.separator, self.dialect.line_end
         text = io.StringIO()
         # Before Python 3.13, a lone "\r" is quoted only if it is part of the line end.
-        quoting: Any = csv.QUOTE_ALL if any("\r" in "".join(c) for c in columns) else csv.QUOTE_MINIMAL
+        quoting: Any = (
+            csv.QUOTE_ALL if any("\r" in "".join(c) for c in columns) else csv.QUOTE_MINIMAL
+        )
         writer = csv.writer(text, delimiter=separator, lineterminator=line_end, quoting=quoting)
         writer.writerows(zip(*columns, strict=True))
         try:
@@ -82,11 +85,18 @@ class DelimitedSink:
             ) from None
 
 
+class _Exact(float):
+    """A number that keeps its 17th digit, where XlsxWriter asks for 16."""
+
+    def __format__(self, _: str) -> str:
+        return repr(self).removesuffix(".0").upper()
+
+
 class WorkbookSink:
     """Writes xlsx. Text is always written as text, never as a formula or a link."""
 
     def __init__(self, file: IO[bytes], stack: ExitStack) -> None:
-        import xlsxwriter
+        import xlsxwriter  # type: ignore[import-untyped, unused-ignore]
 
         folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         self.file, self.packed, self.row = file, io.BytesIO(), 0
@@ -106,6 +116,7 @@ class WorkbookSink:
                 (datetime.timedelta, "[h]:mm:ss"),
             )
         }
+        self.disk_error = xlsxwriter.exceptions.FileCreateError  # wraps an OSError
         stack.push(self._finish)
 
     def write(self, columns: list[Column]) -> None:
@@ -126,7 +137,7 @@ class WorkbookSink:
             if isinstance(value, bool):
                 self.sheet.write_boolean(self.row, place, value)
             elif _is_sheet_number(value):
-                self.sheet.write_number(self.row, place, value)
+                self.sheet.write_number(self.row, place, _Exact(value))
             elif kind := _sheet_time(value, self.formats):
                 self.sheet.write_datetime(self.row, place, value, self.formats[kind])
             elif text := as_text(value):
@@ -147,9 +158,12 @@ class WorkbookSink:
     def _finish(self, failure: Any, *_: Any) -> None:
         if failure:
             self.sheet.row_data_fh.close()
-        else:
+            return
+        try:
             self.book.close()
-            self.file.write(self.packed.getbuffer())
+        except self.disk_error as error:
+            raise error.args[0] from None
+        self.file.write(self.packed.getbuffer())
 
 
 def _sheet_values(column: Column) -> Array:
@@ -191,7 +205,14 @@ class ParquetSink:
             self.writer = self.stack.enter_context(
                 pa.parquet.ParquetWriter(self.file, table.schema)
             )
-        self.writer.write_table(table.cast(self.writer.schema))
+        try:
+            table = table.cast(self.writer.schema)
+        except pa.ArrowException as error:
+            raise InputError(
+                f"A column changes type partway through the table ({error}), which Parquet "
+                "cannot hold. Write CSV."
+            ) from None
+        self.writer.write_table(table)
 
 
 def _arrow_values(column: Column) -> Any:

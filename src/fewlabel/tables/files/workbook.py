@@ -24,7 +24,7 @@ from fewlabel.tables.files.header import (
     Record,
     count_held,
     find_header,
-    skipped_note,
+    header_notes,
     used_columns,
 )
 from fewlabel.tables.files.limits import MAX_SHEET_CELLS, check_unpacked
@@ -126,7 +126,7 @@ def _grid(cells: Array, head: list[Record], place: int) -> Grid:
         [_typed(originals[j], texts[j]) for j in kept],
         lambda rows: [originals[j][rows] for j in kept],
         lambda row: header_line + 1 + filled[row],
-        skipped_note(head, place),
+        header_notes(head, place),
     )
 
 

@@ -91,7 +91,7 @@ class TableWriter:
         """
         positions = np.arange(len(source.frame)) if rows is None else np.asarray(rows, np.intp)
         # Missing values may have hidden the labels' own type.
-        labels = filled.astype(object).infer_objects().convert_dtypes()
+        labels = filled if filled.dtype.kind == "i" else filled.astype(object).convert_dtypes()
         self._reserve(len(positions))
         if source.target is not None:
             self._given.update(source.frame[source.target].dropna().unique())
@@ -196,6 +196,8 @@ def _filled(column: Column, labels: "pd.Series[Any]", own: set[Any]) -> Column:
 def _same_type(given: Any, values: Array, new: Array) -> Any:
     """Fill an Arrow column without changing its type, if the labels can have that type."""
     pa = arrow()
+    if pa.types.is_null(given.type):
+        return None
     try:
         labels = pa.array(all_as_text(values), pa.string()).cast(given.type)
     except pa.ArrowException:
