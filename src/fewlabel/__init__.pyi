@@ -1,5 +1,6 @@
 from ._core.errors import InputError as InputError
 from ._core.errors import UnlabeledUnusedWarning as UnlabeledUnusedWarning
+from .auto import AutoClassifier as AutoClassifier
 from .evaluation import LabeledKFold as LabeledKFold
 from .evaluation import Result as Result
 from .evaluation import cross_validate as cross_validate
@@ -9,6 +10,12 @@ from .gaussian import NearestMeanClassifier as NearestMeanClassifier
 from .gaussian import QuadraticDiscriminantClassifier as QuadraticDiscriminantClassifier
 from .least_squares import LeastSquaresClassifier as LeastSquaresClassifier
 from .logistic import LogisticClassifier as LogisticClassifier
+from .model import Assessment as Assessment
+from .model import TableModel as TableModel
+from .model import assess as assess
+from .model import fit as fit
+from .model import self_train as self_train
+from .model import suggest as suggest
 from .tables.files import read_table as read_table
 from .trees import PrunedTreeClassifier as PrunedTreeClassifier
 from .wrappers import SelfLearning as SelfLearning

@@ -42,6 +42,7 @@ def read_only(array: Array) -> Array:
 
 def _compile(function: Function, fastmath: bool | set[str]) -> Function:
     options: dict[str, Any] = {"nogil": True, "fastmath": fastmath, "error_model": "numpy"}
+    options["no_cfunc_wrapper"] = True  # kernels are never passed as values; this compiles faster
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # neither the package's folder nor the home folder is writable

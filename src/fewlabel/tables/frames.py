@@ -1,7 +1,7 @@
 """Takes pandas, polars and Arrow tables in, and gives each back in its own type."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -33,15 +33,19 @@ def as_frame(data: Any) -> pd.DataFrame:
     return frame
 
 
-def find_column(name: str, columns: Iterable[str]) -> str:
+def matching_column(name: str, columns: Collection[str]) -> str | None:
     """Give a column's name as the table spells it, which may differ in letter case."""
-    columns = list(columns)
     if name in columns:
         return name
     alike = [column for column in columns if column.strip().casefold() == name.strip().casefold()]
-    if len(alike) == 1:
-        return alike[0]
-    raise InputError(f"Column {shown(name)} is not in the table. {suggestion(name, columns)}")
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_column(name: str, columns: Collection[str]) -> str:
+    """Give `matching_column`, which must exist."""
+    if (found := matching_column(name, columns)) is None:
+        raise InputError(f"Column {shown(name)} is not in the table. {suggestion(name, columns)}")
+    return found
 
 
 def with_columns(data: Any, columns: Mapping[str, "pd.Series[Any]"]) -> Any:

@@ -1,0 +1,7 @@
+"""Models fitted to tables, how far to trust them, and their files."""
+
+from fewlabel.model.assessment import Assessment
+from fewlabel.model.fitting import assess, fit, self_train, suggest
+from fewlabel.model.table_model import TableModel
+
+__all__ = ["Assessment", "TableModel", "assess", "fit", "self_train", "suggest"]

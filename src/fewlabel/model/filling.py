@@ -1,0 +1,61 @@
+"""The three columns that `label` writes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fewlabel._core.errors import InputError, shown
+from fewlabel._core.types import Array, Codes, Floats
+from fewlabel.tables.values import texts
+
+SOURCES = np.array(["given", "predicted", "abstained"], object)
+GIVEN, PREDICTED, ABSTAINED = range(3)
+
+
+class Filling(NamedTuple):
+    """For each row: the class to write (-1: leave the cell), the confidence and the source."""
+
+    target: str
+    classes: Array
+    codes: Codes
+    confidences: Floats
+    sources: Array
+
+    def new_labels(self) -> "pd.Series[Any]":
+        """The labels to write, missing where the cell stays."""
+        labels = np.append(self.classes.astype(object), None)
+        return pd.Series(labels[self.codes], dtype=object, name=self.target)
+
+    def added(self) -> pd.DataFrame:
+        """The confidence and source columns."""
+        confidence, source = added_names(self.target)
+        return pd.DataFrame({confidence: self.confidences, source: SOURCES[self.sources]})
+
+    def filled(self, column: "pd.Series[Any] | None") -> "pd.Series[Any]":
+        """The target column with its new labels, in its own type if that can hold them."""
+        new = self.new_labels()
+        if column is None or column.isna().all():
+            return new.convert_dtypes() if new.isna().any() else new.infer_objects()
+        result = column.astype(object).mask(self.codes >= 0, new)
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            levels = column.cat.categories.union(pd.Index(self.classes), sort=False)
+            return result.astype(pd.CategoricalDtype(levels, column.cat.ordered))
+        same_kind = (column.dtype.kind in "OU") == (self.classes.dtype.kind in "OU")
+        return result.astype(column.dtype) if same_kind else result
+
+
+def added_names(target: str) -> tuple[str, str]:
+    """Name the confidence and source columns."""
+    return f"{target}_confidence", f"{target}_source"
+
+
+def check_replaceable(table: pd.DataFrame, target: str) -> None:
+    """Refuse to overwrite columns that have our names but did not come from `label`."""
+    source = added_names(target)[1]
+    taken = [name for name in added_names(target) if name in table.columns]
+    if taken and not (source in taken and set(texts(table[source])) <= {*SOURCES, ""}):
+        raise InputError(
+            f"The table has its own column {shown(taken[-1])}, which labelling would overwrite. "
+            "Rename it."
+        )
