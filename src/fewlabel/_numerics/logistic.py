@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewlabel._core.types import Codes, Floats, Rows
-from fewlabel._numerics.logistic_blas import one_blas_thread
 from fewlabel._numerics.logistic_descent import Descent, Status, minimize
 from fewlabel._numerics.logistic_loss import Block, Objective, block_parts, centered_rows
 from fewlabel._numerics.logistic_wide import narrowed
 from fewlabel._numerics.scores import linear_scores
-from fewlabel._numerics.threads import in_threads
+from fewlabel._numerics.threads import in_threads, one_blas_thread
 
 TOL = 1e-10
 MAX_ITER = 1000

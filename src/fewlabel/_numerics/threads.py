@@ -10,9 +10,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import joblib
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,6 +22,9 @@ Result = TypeVar("Result")
 _CHUNK_VALUES = 1 << 19
 _MIN_CHUNK_ROWS = 1024
 _state = threading.local()
+_blas_lock = threading.Lock()
+_blas_users = 0
+_blas_counts: list[int] = []
 
 
 def thread_count() -> int:
@@ -47,6 +52,29 @@ def run_in_threads(function: Callable[[Item], object], items: Sequence[Item]) ->
         pass
 
 
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread, since its sums depend on how many it uses.
+
+    The limit is the whole process's, so the first thread in sets it and the last lifts it.
+    """
+    global _blas_users
+    with _blas_lock:
+        if _blas_users == 0:
+            _blas_counts[:] = [library.get_num_threads() for library in _blas_libraries()]
+            for library in _blas_libraries():
+                library.set_num_threads(1)
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if _blas_users == 0:
+                for library, count in zip(_blas_libraries(), _blas_counts, strict=True):
+                    library.set_num_threads(count)
+
+
 def _in_pool(
     function: Callable[[Item], Result], items: Sequence[Item], threads: int
 ) -> Iterator[Result]:
@@ -70,3 +98,8 @@ def _pool(process: int, threads: int) -> ThreadPoolExecutor:
 @functools.cache
 def _cores() -> int:
     return int(joblib.cpu_count())
+
+
+@functools.cache
+def _blas_libraries() -> Any:
+    return ThreadpoolController().select(user_api="blas").lib_controllers

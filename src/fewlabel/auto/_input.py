@@ -1,0 +1,117 @@
+"""Checks an array, a sparse matrix or a frame, and hands out its rows as numbers."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from fewlabel._core.types import Array, Floats, Rows
+from fewlabel._fitting.inputs import check_finite
+from fewlabel._numerics.threads import chunks
+from fewlabel.tables.encoding import TEXT_COLUMNS, Indicators
+from fewlabel.tables.features import Features
+from fewlabel.tables.formula import Formula
+from fewlabel.tables.text import WordWeights
+
+_NARROW = 100
+
+
+class Cells(NamedTuple):
+    """Checked input. `numbers` is an array with NaN for gaps, or a CSR matrix."""
+
+    numbers: Any
+    categories: tuple[Any, ...] = ()
+    texts: tuple[Array, ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of rows and of columns."""
+        n_rows, n_numbers = self.numbers.shape
+        return n_rows, n_numbers + len(self.categories) + len(self.texts)
+
+
+class Block(NamedTuple):
+    """Some rows: numbers with gaps, the indicators of categories, and a CSR matrix or None."""
+
+    numbers: Floats
+    indicators: Floats
+    sparse: Any
+
+
+def learn_features(frame: pd.DataFrame) -> Features:
+    """Keep every column, and trust what the frame already says about categories and text."""
+    texts = frame.attrs.get(TEXT_COLUMNS, ())
+    terms: list[list[Any]] = []
+    for name, dtype in zip(frame.columns, frame.dtypes, strict=True):
+        column = ["column", name]
+        if isinstance(dtype, pd.CategoricalDtype):
+            terms.append([["category", column]])
+        else:
+            terms.append([["text", column] if name in texts else column])
+    return Features.learn(Formula("y", terms, list(frame.columns)), frame)
+
+
+def frame_cells(features: Features, frame: pd.DataFrame) -> Cells:
+    """Sort a frame's columns by kind."""
+    columns = [column for _, column in features.compute(frame).items()]
+    numbers = [column.to_numpy() for column in columns if column.dtype == float]
+    return Cells(
+        np.array(numbers).reshape(len(numbers), len(frame)).T,
+        tuple(column for column in columns if isinstance(column.dtype, pd.CategoricalDtype)),
+        tuple(column.to_numpy() for column in columns if column.dtype == object),
+    )
+
+
+def matrix_cells(X: Any) -> Cells:
+    """Refuse infinite and huge values. A gap in a sparse matrix counts as zero."""
+    if sp.issparse(X):
+        X = sp.csr_array(X, dtype=float, copy=True)
+        X.sum_duplicates()
+        X.data[np.isnan(X.data)] = 0
+        check_finite(X)
+    else:
+        try:
+            for part in chunks(*X.shape):
+                check_finite(np.where(np.isnan(X[part]), 0, X[part]))
+        except ValueError:  # again on the whole, for the right row number
+            check_finite(np.where(np.isnan(X), 0, X))
+    return Cells(X)
+
+
+@dataclass
+class Reader:
+    """Turns cells into blocks. Of a wide sparse matrix it reads only `sparse_columns`."""
+
+    indicators: list[Indicators]
+    words: list[WordWeights]
+    sparse_columns: Rows | None
+
+    @classmethod
+    def learn(cls, cells: Cells, rows: Rows) -> Self:
+        """Learn the levels, the words and the columns in use from some rows."""
+        wide = sp.issparse(cells.numbers) and cells.numbers.shape[1] > _NARROW
+        return cls(
+            [Indicators.learn(column) for column in cells.categories],
+            [WordWeights.learn(texts[rows]) for texts in cells.texts],
+            np.union1d(cells.numbers[rows].indices, [0]) if wide else None,
+        )
+
+    def read(self, cells: Cells, rows: Rows) -> Block:
+        """Give some rows."""
+        numbers, none = cells.numbers[rows], np.empty((len(rows), 0))
+        if self.sparse_columns is not None:
+            return Block(none, none, sp.csr_array(numbers[:, self.sparse_columns]))
+        indicators = [
+            step.matrix(column.iloc[rows])
+            for step, column in zip(self.indicators, cells.categories, strict=True)
+        ]
+        words = [
+            step.matrix(texts[rows]) for step, texts in zip(self.words, cells.texts, strict=True)
+        ]
+        return Block(
+            numbers.toarray() if sp.issparse(numbers) else np.ascontiguousarray(numbers, float),
+            np.hstack([none, *indicators]),
+            sp.csr_array(sp.hstack(words, format="csr")) if words else None,
+        )
