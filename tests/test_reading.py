@@ -197,7 +197,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(save, content, message, o
     assert f"{name}={json.dumps(value) if isinstance(value, str) else value}" in str(caught.value)
     cells = [line.split(",")[0] for line in content.splitlines()[1:]]
     read = read_table(save(content), "y", **options)["x"]
-    pd.testing.assert_series_equal(read, pd.Series(x or cells, name="x"))
+    pd.testing.assert_series_equal(read, pd.Series(x or cells, name="x"), check_dtype=False)
 
 
 @pytest.mark.parametrize(

@@ -142,9 +142,10 @@ def odd_files(draw):
         st.lists(st.sampled_from(["1", "2.5", "2,5", "a", "1.234"]), min_size=1, max_size=3)
     )
     names = [draw(st.sampled_from([f"x{j}", f"x{j}", ""])) for j in range(len(usual))]
-    rows = [[*names, "y"]] + [[*usual, "a"]] * 4
+    usual.append(draw(st.sampled_from(["a", "1", "2.0", ""])))
+    rows = [[*names, "y"]] + [usual] * 4
     for _ in range(draw(st.integers(1, 3))):
-        row = [draw(st.sampled_from([cell] * 60 + CELLS)) for cell in (*usual, "a")]
+        row = [draw(st.sampled_from([cell] * 60 + CELLS)) for cell in usual]
         rows.append(draw(st.sampled_from([row] * 6 + [row[1:], [*row, "1"], [""] * len(row), []])))
     end = draw(st.sampled_from(["\n", "\r\n"]))
     return (end.join(map(separator.join, rows)) + draw(st.sampled_from([end, ""]))).encode()

@@ -27,17 +27,18 @@ from fewlabel.tables.files.census import IrregularError, census, text_census
 from fewlabel.tables.files.delimited import Layout, text_lines
 from fewlabel.tables.files.header import Record, folded, tidy
 from fewlabel.tables.files.numerals import EXACT_DIGITS, Numerals, form, holds_codes
-from fewlabel.tables.files.table import Coded, Grid
+from fewlabel.tables.files.table import Coded, Grid, Wanted
+from fewlabel.tables.files.target import integer_labels
 
 MIN_BYTES = 1 << 20
 _UNSETTLED = "\x01"  # as the decimal mark, it brings back a column with any mark as text
+_PARSED = re.compile(r"[-+\d.,e]+|true|false", re.IGNORECASE)
 
 
-def read_bulk(file: IO[bytes], path: str | None, layout: Layout, texts: list[str]) -> Grid | None:
+def read_bulk(file: IO[bytes], path: str | None, layout: Layout, wanted: Wanted) -> Grid | None:
     """Read a large, regular file, or give None.
 
-    `path` holds the same bytes as `file`, and lets pandas use several threads. The columns
-    named in `texts` are never parsed as numbers.
+    `path` holds the same bytes as `file`, and lets pandas use several threads.
     """
     widths = {len(record.cells) for record in layout.sample}
     regular = widths == {len(layout.header)} != {1} and not layout.spaced
@@ -46,13 +47,13 @@ def read_bulk(file: IO[bytes], path: str | None, layout: Layout, texts: list[str
     if file.seek(0, os.SEEK_END) < MIN_BYTES:
         return None
     try:
-        return _Reader(file, path, layout, {folded(name) for name in texts}).grid()
+        return _Reader(file, path, layout, wanted).grid()
     except (IrregularError, ValueError, OverflowError, OSError):
         return None
 
 
 class _Reader:
-    def __init__(self, file: IO[bytes], path: str | None, layout: Layout, texts: set[str]) -> None:
+    def __init__(self, file: IO[bytes], path: str | None, layout: Layout, wanted: Wanted) -> None:
         self.layout, self.separator = layout, layout.dialect.separator
         self.encoding = codecs.lookup(layout.dialect.encoding).name.removesuffix("-sig")
         self.data: Array
@@ -70,23 +71,25 @@ class _Reader:
             self.load = partial(bytes, self.source)
         self.skipped = layout.sample[0].line - 1
         self.body = self.data[self._end_of(self.skipped) :]
-        self._plan(texts)
+        self._plan(wanted)
 
     def _end_of(self, line: int) -> int:
         ends = islice(re.finditer(rb"\r\n?|\n|\Z", self.data.data), line)
         return max(end.end() for end in ends)
 
-    def _plan(self, texts: set[str]) -> None:
+    def _plan(self, wanted: Wanted) -> None:
         """Choose, from the first rows, the decimal mark and the columns to parse as text."""
         layout, options = self.layout, self.layout.options
         sample = [TextColumn("", c, options.blanks, int) for c in layout.columns(layout.sample)[0]]
+        texts, target = set(map(folded, wanted.texts)), folded(wanted.target or "")
         self.numerals = {
             j: Numerals(column)
             for j, column in enumerate(sample)
             if folded(layout.header[j]) not in texts and len(column.values)
             if column.by_shape(form).all() and not holds_codes(column)
         }
-        marks = {column.proven for column in self.numerals.values()} - {None}
+        self.labels = {j for j in self.numerals if target and folded(layout.header[j]) == target}
+        marks = {self.numerals[j].proven for j in self.numerals.keys() - self.labels} - {None}
         if options.decimal or len(marks) == 1:
             self.decimal = options.decimal or str(marks.pop())
         else:
@@ -100,6 +103,13 @@ class _Reader:
         if not options.decimal and (self.separator, self.decimal) != (",", "."):
             # Only the whole file can settle 1,234.
             self.texts |= {j for j, c in self.numerals.items() if c.marked.any() and not c.proven}
+        self.texts |= {j for j in self.labels if integer_labels(sample[j]) is None}
+        # Naming any type slows pandas down, so name only those that it would get wrong.
+        self.named = {
+            j
+            for j in self.texts
+            if len(sample[j].values) and all(map(_PARSED.fullmatch, sample[j].values))
+        }
 
     def grid(self) -> Grid:
         """Parse the file, and check the result."""
@@ -114,11 +124,13 @@ class _Reader:
             numbers = {j: column for j, column in enumerate(columns) if j not in self.texts}
             # Numbers in the first rows, but words or codes further down.
             late = [j for j, column in numbers.items() if not _is_numeric(column)]
+            late = late or [j for j in self.labels - self.texts if not _are_labels(numbers[j])]
             if zeros and not late:
                 late = [j for j, column in numbers.items() if _is_whole(column)] or list(numbers)
             if not late:
                 break
             self.texts.update(late)
+            self.named.update(late)
         columns = self._without_empty_rows(columns, n_rows)
         kept = [
             j
@@ -137,6 +149,8 @@ class _Reader:
         )
 
     def _mark(self, place: int, numbers: Array) -> str | None:
+        if place in self.labels:
+            return None
         marked = self.numerals[place].marked.any() or not _is_whole(numbers)
         return self.decimal if marked and self.decimal != _UNSETTLED else None
 
@@ -155,13 +169,22 @@ class _Reader:
                 skiprows=self.skipped,
                 encoding=self.encoding,
                 compression=None,
-                dtype=dict.fromkeys(self.texts, str),
+                dtype=dict.fromkeys(self.named, str) or None,
                 decimal=self.decimal,
                 keep_default_na=False,
                 na_values=missing,
             )
         if frame.shape[1] != len(header):
             raise IrregularError
+        # A stretch of digits in a column of words may have come back as numbers.
+        guessed = (
+            j
+            for j in self.texts - self.named
+            if frame[j].dtype.kind != "f" or frame[j].notna().any()
+        )
+        if wrong := {j for j in guessed if pd.api.types.infer_dtype(frame[j]) != "string"}:
+            self.named |= wrong
+            return self._parse()
         coded = in_threads(_coded, [frame[j] for j in sorted(self.texts)])
         return [next(coded) if j in self.texts else c.to_numpy() for j, c in frame.items()]
 
@@ -214,6 +237,13 @@ def _is_numeric(column: Array) -> bool:
     return (
         not _is_whole(column) or -limit < np.fmin.reduce(column) <= np.fmax.reduce(column) < limit
     )
+
+
+def _are_labels(numbers: Array) -> bool:
+    """Say whether labels were surely written as integers. 100 may have been the code 1E2."""
+    labels = pd.unique(numbers)
+    doubtful = numbers.dtype.kind == "f" and ((labels != 0) & (labels % 10 == 0)).any()
+    return _is_whole(labels) and not doubtful
 
 
 def _coded(series: "pd.Series[Any]") -> Coded:

@@ -31,9 +31,12 @@ class TextColumn:
         self, name: str, cells: Cells, blanks: Iterable[str], line: Callable[[int], int]
     ) -> None:
         self.name, self.line = name, line
+        codes: Array
         if isinstance(cells, pd.Series):
-            cells = all_as_text(cells.array)
-        codes, distinct = cells[1:] if isinstance(cells, Coded) else pd.factorize(cells)
+            codes, found = cells.factorize()
+            distinct = all_as_text(np.asarray(found) if found.dtype == np.float32 else found)
+        else:
+            codes, distinct = cells[1:] if isinstance(cells, Coded) else pd.factorize(cells)
         if max(map(len, distinct), default=0) > MAX_CELL_LENGTH:
             row = int((codes == max(range(len(distinct)), key=lambda i: len(distinct[i]))).argmax())
             raise InputError(
@@ -43,7 +46,7 @@ class TextColumn:
         self.codes: Array = codes
         self.values: Array = np.fromiter(map(str.strip, distinct), object, len(distinct))
         # The parser's own series serves as long as no value changes.
-        unchanged = isinstance(cells, Coded) and (self.values == distinct).all()
+        unchanged = isinstance(cells, Coded) and len(distinct) and (self.values == distinct).all()
         self.series = cells[0] if unchanged else None
         words = frozenset((*BLANKS, *blanks))
         self.drop(np.fromiter(map(words.__contains__, self.values), bool, len(distinct)))

@@ -22,14 +22,11 @@ def census(body: Array, separator: str) -> Array:
 
     def scan(start: int) -> tuple[Array, Array]:
         part = body[start : start + PART_BYTES]
-        raw = part.tobytes()
-        if b"\0" in raw or b"\1" in raw:
+        if part.min() <= 1:  # NUL, or the stand-in for a decimal mark
             raise IrregularError
-        if b"\r" in raw:
-            following = body.take(np.flatnonzero(part == _RETURN) + start + 1, mode="clip")
-            if (following != _NEWLINE).any():
-                raise IrregularError
-        quotes = np.flatnonzero(part == _QUOTE) + start if b'"' in raw else np.empty(0, np.intp)
+        returns, quotes = (np.flatnonzero(part == mark) + start for mark in (_RETURN, _QUOTE))
+        if (body.take(returns + 1, mode="clip") != _NEWLINE).any():
+            raise IrregularError
         return _count(body, start, separator), quotes
 
     counts, found = zip(*in_threads(scan, range(0, len(body), PART_BYTES)), strict=True)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
 import pandas as pd
 
 from fewlabel._core.errors import InputError
 from fewlabel._core.types import Array
+from fewlabel.tables.files.cells import all_as_text
 from fewlabel.tables.files.delimited import PIECE_CELLS
 from fewlabel.tables.files.limits import MAX_PARQUET_CELLS, MAX_UNPACKED_BYTES, check_width
 from fewlabel.tables.files.table import Cells, Grid
@@ -110,13 +111,10 @@ def _column(column: Any) -> Cells:
     kind = column.type
     if pa.types.is_string(kind) or pa.types.is_large_string(kind):
         return np.asarray(column.fill_null("").to_numpy(), object)
-    series: pd.Series[Any]
     if pa.types.is_decimal(kind):
         return _column(column.cast(pa.string()))
     if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
-        series = column.to_pandas(types_mapper=pd.ArrowDtype)
-    elif pa.types.is_floating(kind) or pa.types.is_timestamp(kind) or pa.types.is_date(kind):
-        series = column.to_pandas(date_as_object=False)
-    else:
-        series = pd.Series(column.to_pylist(), dtype=object)
-    return series
+        return cast(Cells, column.to_pandas(types_mapper=pd.ArrowDtype))
+    if pa.types.is_floating(kind) or pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return cast(Cells, column.to_pandas(date_as_object=False))
+    return all_as_text(column.to_pylist())

@@ -15,7 +15,7 @@ from fewlabel.tables.files.columns import Typist
 from fewlabel.tables.files.header import match_name, name_columns
 from fewlabel.tables.files.options import ReadOptions
 from fewlabel.tables.files.source import read_grids
-from fewlabel.tables.files.table import Grid, Kinds, TableFile
+from fewlabel.tables.files.table import Grid, Kinds, TableFile, Wanted
 
 _DEFAULTS = ReadOptions()
 _TOTALS = ("total", "totals", "grand total", "sum")
@@ -153,18 +153,20 @@ def _tables(
 ) -> Iterator[TableFile]:
     options = _checked(options)
     target = None if target is None else str(target)
-    wanted = [*dict.fromkeys([*([] if target is None else [target]), *(expected or ())])]
-    texts = [*options.text, *([] if target is None else [target])]
-    texts += [name for name, kind in (expected or {}).items() if kind["kind"] != "number"]
+    trained = expected or {}
+    wanted = Wanted(
+        [*dict.fromkeys([*([] if target is None else [target]), *trained])],
+        [*options.text, *(name for name, kind in trained.items() if kind["kind"] != "number")],
+        target,
+    )
     told: set[str] = set()
     earlier: Kinds = {}
-    for grid in read_grids(path, wanted, texts, options, whole):
+    for grid in read_grids(path, wanted, options, whole):
         table = _typed(grid, target, options, expected)
         for name, kind in table.kinds.items():
             _check_consistent(name, earlier.get(name, {}), kind, table)
             earlier[name] = earlier.get(name, {}) | kind
         if not grid.whole:
-            trained = expected or {}
             settled = (name for name in earlier if name != table.target)
             expected = trained | {name: trained.get(name, {}) | earlier[name] for name in settled}
         yield replace(table, notes=[note for note in table.notes if note not in told])
@@ -199,7 +201,7 @@ def _typed(
 
 
 def _totals_note(frame: pd.DataFrame, grid: Grid) -> list[str]:
-    first = frame.iloc[-3:, 0].tolist()
+    first = frame[frame.columns[0]].iloc[-3:].tolist()
     totals = [str(cell).casefold().rstrip(":") in _TOTALS for cell in first]
     if not grid.whole or totals.count(True) != 1:
         return []

@@ -7,7 +7,7 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, cast
@@ -18,7 +18,7 @@ from fewlabel.tables.files.delimited import find_encoding, find_layout, read_pie
 from fewlabel.tables.files.limits import check_unpacked
 from fewlabel.tables.files.options import ReadOptions
 from fewlabel.tables.files.parquet import read_parquet
-from fewlabel.tables.files.table import Grid
+from fewlabel.tables.files.table import Grid, Wanted
 from fewlabel.tables.files.workbook import read_workbook
 
 _BLOCK = 1 << 23
@@ -26,15 +26,11 @@ _BLOCK = 1 << 23
 
 def read_grids(
     path: str | os.PathLike[str],
-    wanted: Sequence[str],
-    texts: list[str],
+    wanted: Wanted,
     options: ReadOptions,
     whole: bool,
 ) -> Iterator[Grid]:
-    """Give a file's table as one grid, or as several of bounded size.
-
-    The header holds the names in `wanted`. The columns named in `texts` must keep their spelling.
-    """
+    """Give a file's table as one grid, or as several of bounded size."""
     name = os.fspath(path)
     try:
         with ExitStack() as stack:
@@ -42,7 +38,7 @@ def read_grids(
             start = file.read(4)
             file.seek(0)
             if start == b"PK\3\4":
-                yield read_workbook(file.read(), wanted, options)
+                yield read_workbook(file.read(), wanted.names, options)
             elif start == b"\xd0\xcf\x11\xe0":
                 raise InputError(
                     f"{shown(name)} is an old xls workbook, or has a password. "
@@ -54,7 +50,7 @@ def read_grids(
                 yield from read_parquet(file, whole)
             else:
                 tsv = name.lower().removesuffix(".gz").endswith(".tsv")
-                yield from _read_text(file, tsv, wanted, texts, options, whole)
+                yield from _read_text(file, tsv, wanted, options, whole)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{shown(name)} is cut or damaged ({error}). Copy it again.") from None
     except OSError as error:
@@ -91,8 +87,7 @@ def _ends_parquet(file: IO[bytes]) -> bool:
 def _read_text(
     file: IO[bytes],
     tsv: bool,
-    wanted: Sequence[str],
-    texts: list[str],
+    wanted: Wanted,
     options: ReadOptions,
     whole: bool,
 ) -> Iterator[Grid]:
@@ -102,10 +97,10 @@ def _read_text(
     if whole and packed:
         plain = io.BytesIO(_unpack(plain, file))
     encoding = options.encoding or find_encoding(plain)
-    layout = find_layout(text_lines(plain, encoding), encoding, tsv, wanted, options)
+    layout = find_layout(text_lines(plain, encoding), encoding, tsv, wanted.names, options)
     name = getattr(plain, "name", None)
     path = os.path.realpath(name) if isinstance(name, str) else None
-    if whole and (grid := read_bulk(plain, path, layout, texts)):
+    if whole and (grid := read_bulk(plain, path, layout, wanted)):
         yield grid
     else:
         plain.seek(0)

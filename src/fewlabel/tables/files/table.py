@@ -22,6 +22,16 @@ class Dialect(NamedTuple):
     tsv: bool = False
 
 
+class Wanted(NamedTuple):
+    """What the caller knows of a table before it is read."""
+
+    names: list[str]
+    """The header holds these."""
+    texts: list[str]
+    """These columns are never numbers."""
+    target: str | None
+
+
 class Coded(NamedTuple):
     """A parsed column of text, its distinct values, and each row's place among them or -1."""
 

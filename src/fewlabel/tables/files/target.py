@@ -11,7 +11,7 @@ from fewlabel._core.errors import InputError, counted, shown
 from fewlabel.tables.files.cells import TextColumn
 
 # pandas writes integer labels with blanks as 2.0.
-_INTEGER = re.compile(r"(0|[-+]?[1-9][0-9]{0,17})(?:[.,]00?)?")
+_INTEGER = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,17}))(?:[.,]0{0,2})?")
 
 
 def integer_labels(column: TextColumn) -> "pd.Series[Any] | None":
