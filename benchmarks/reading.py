@@ -24,7 +24,7 @@ def make_table(n_rows):
     rng = np.random.default_rng(0)
     columns = {f"x{j}": rng.normal(size=n_rows).round(4) for j in range(18)}
     columns["price"] = rng.lognormal(7, 1, n_rows).round(2)
-    columns["share"] = rng.integers(0, 1000, n_rows) / 1000
+    columns["share"] = rng.integers(0, 1000, n_rows) / 10
     columns |= {f"n{j}": rng.integers(0, 10 ** (j + 1), n_rows) for j in range(6)}
     columns |= {f"c{j}": rng.choice(["Köln", "Lyon", "Porto", "Oslo"], n_rows) for j in range(3)}
     columns["target"] = rng.choice(["oak", "elm", None], n_rows, p=[0.01, 0.01, 0.98])
@@ -36,7 +36,7 @@ def write_messy(table, path):
     swap = str.maketrans(",.", ".,")
     messy = table.assign(
         price=[f"{price:,.2f} €".translate(swap) for price in table["price"]],
-        share=[f"{share:.1%}".translate(swap) for share in table["share"]],
+        share=[f"{share:.1f}%".translate(swap) for share in table["share"]],
         target=(" " + table["target"] + " ").fillna("?"),
     )
     style = {"sep": ";", "decimal": ",", "na_rep": "N/A", "lineterminator": "\r\n", "index": False}
