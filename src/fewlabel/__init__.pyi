@@ -14,6 +14,7 @@ from .model import Assessment as Assessment
 from .model import TableModel as TableModel
 from .model import assess as assess
 from .model import fit as fit
+from .model import load as load
 from .model import self_train as self_train
 from .model import suggest as suggest
 from .tables.files import read_table as read_table

@@ -5,6 +5,7 @@ import numbers
 import warnings
 from typing import Any, NamedTuple
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import DataConversionWarning
@@ -125,6 +126,8 @@ def codes_among(classes: Array, y: Any) -> Codes:
 
 
 def _as_vector(y: Any) -> Array:
+    if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c":
+        return y
     if y is None:
         raise InputError("This classifier requires y to be passed, but the target y is None.")
     if isinstance(y, list | tuple):
@@ -134,8 +137,9 @@ def _as_vector(y: Any) -> Array:
         y = np.where(np.ma.getmaskarray(y), None, y.data.astype(object))  # type: ignore[call-overload]
     elif isinstance(getattr(y, "dtype", None), pd.api.extensions.ExtensionDtype):
         y = y.astype(object)  # nullable integers would become floats
-    elif hasattr(y, "null_count") and hasattr(y, "to_list") and y.null_count():
-        y = np.array(y.to_list(), object)  # the same, from polars
+    elif nw.dependencies.is_into_series(y) and not isinstance(y, pd.Series):
+        series = nw.from_native(y, series_only=True)  # the same, from polars or Arrow
+        y = np.array(series.to_list(), object) if series.null_count() else y
     vector = np.asarray(y)
     if vector.ndim == 2 and vector.shape[1] == 1:
         warnings.warn(

@@ -139,6 +139,13 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         tags.input_tags.sparse = self._accepts_sparse
         return tags
 
+    def _fit_coded(self, X: Any, codes: Codes, n_classes: int) -> None:
+        """Fit a new object to labels that are known to be sound: 0, 1, ... and -1, all present."""
+        self._check_params()
+        X = self._check_X(X, reset=True)
+        self.classes_ = np.arange(n_classes)
+        self._fit(X, codes)
+
     def _names(self) -> Array:
         """The classes as they should appear in text for the user."""
         return self.classes_ if self._class_names is None else self._class_names

@@ -12,6 +12,8 @@ from fewlabel._numerics.threads import chunks, in_threads
 
 MAX_MAGNITUDE = 1e100
 """Larger values would overflow when squared and summed."""
+_SMALL = 8192
+_SAFE_SUM_OF_SQUARES = 1e30
 
 
 def check_matrix(estimator: Any, X: Any, *, reset: bool, sparse: bool = False) -> Any:
@@ -114,6 +116,8 @@ def row_range(X: Any, start: int, stop: int) -> Any:
 
 
 def _in_range(values: Array) -> bool:
+    if values.size <= _SMALL and np.vdot(values, values) <= _SAFE_SUM_OF_SQUARES:
+        return True  # one call in place of two, and a quicker one
     return float(values.min()) >= -MAX_MAGNITUDE and float(values.max()) <= MAX_MAGNITUDE
 
 

@@ -18,6 +18,9 @@ from fewlabel._fitting.inputs import n_rows
 from fewlabel._numerics.scores import best_classes, softmax
 from fewlabel._numerics.threads import chunks, run_in_threads
 
+_FEW_ROWS = 1024
+"""So few that cutting them into pieces would be a large part of the cost."""
+
 
 class Refitter(ABC):
     """A learner tied to the training rows and to the labels that they have so far.
@@ -75,6 +78,8 @@ class ScoringLearner(Learner):
         return self._by_chunk(np.arange(X.shape[0]), lambda rows: softmax(self._scores(X, rows)))
 
     def _best(self, X: Any, rows: Rows, threshold: float = 0.0) -> Codes:
+        if len(rows) <= _FEW_ROWS:
+            return best_classes(self._scores(X, rows), threshold)
         return self._by_chunk(rows, lambda part: best_classes(self._scores(X, part), threshold))
 
     def _by_chunk(self, rows: Rows, function: Callable[[Rows], Array]) -> Array:

@@ -37,7 +37,7 @@ def shared_whitening(moments: Moments, covariance: Floats) -> Whitening:
         return plain
     freedom = _degrees_of_freedom(moments)
     if rank < freedom:
-        overall = whitening(moments.total_scatter() / moments.counts.sum(), total)
+        overall = whitening(moments.total_covariance(), total)
         if len(overall.root) <= rank:
             return plain
     share = varying / (varying + freedom)
@@ -64,4 +64,4 @@ def log_density(X: Array, rows: Rows, mean: Floats, root: Floats, log_determinan
 
 
 def _degrees_of_freedom(moments: Moments) -> float:
-    return float(moments.counts.sum() - len(moments.counts))
+    return moments.n_rows - len(moments.counts)

@@ -4,14 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewlabel._core.types import Floats
+from fewlabel._core.types import Codes, Floats
+from fewlabel._numerics.jit import vector_kernel
 from fewlabel._numerics.moments import Moments
 from fewlabel._numerics.whitening import whitening
 
 
-def class_targets(n_classes: int) -> Floats:
-    """Row k is the target of class k: one-hot, or ±1/2 for two classes."""
-    return np.array([[0.5, -0.5], [-0.5, 0.5]]) if n_classes == 2 else np.eye(n_classes)
+def squared_errors(outputs: Floats, codes: Codes) -> Floats:
+    """Squared distances from the targets: one-hot, or ±1/2 in one output for two classes."""
+    if outputs.shape[1] == 2:
+        return np.square(outputs[:, 1] + 0.5 - codes)
+    outputs[np.arange(len(codes)), codes] -= 1
+    return np.einsum("ij,ij->i", outputs, outputs)  # type: ignore[no-any-return]
 
 
 class Solution(NamedTuple):
@@ -30,42 +34,78 @@ class NormalEquations:
     """
 
     def __init__(self, moments: Moments, alpha: float, fit_intercept: bool) -> None:
-        self.n_rows = n = float(moments.counts.sum())
-        self._penalty = n * alpha
-        self._fit_intercept = fit_intercept
-        mean = moments.sums.sum(0) / n
-        scatter, sizes = moments.total_scatter(), n * moments.total_variances()
+        self.n_rows, self._alpha, self._fit_intercept = moments.n_rows, alpha, fit_intercept
+        mean = moments.centered_mean()
+        matrix, sizes = moments.total_covariance(), moments.total_variances()
         if fit_intercept:
             self._center, self._center_less_shift = moments.shift + mean, mean
         else:
             mean += moments.shift
-            scatter += n * mean[:, None] * mean
-            sizes += n * mean**2
+            matrix += np.multiply.outer(mean, mean)
+            sizes += mean**2
             self._center, self._center_less_shift = np.zeros(len(mean)), -moments.shift
         if alpha:
-            scatter.flat[:: len(mean) + 1] += self._penalty
-            sizes += self._penalty
-        self._root = whitening(scatter, sizes).root
+            matrix.flat[:: len(mean) + 1] += alpha
+            sizes += alpha
+        self._root = whitening(matrix, sizes).root
 
     def solve(self, moments: Moments) -> Solution:
         """Solve for the classes that the rows have now."""
-        counts, n = moments.counts, self.n_rows
-        n_classes = len(counts)
-        cross = moments.sums - counts[:, None] * self._center_less_shift
-        offsets = counts / n if self._fit_intercept else np.zeros(n_classes)
-        total = n - float(counts @ offsets)
-        if n_classes == 2:  # the targets ±1/2 in place of 0 and 1
-            cross = (cross - cross[::-1]) / 2
-            offsets = (offsets - offsets[::-1]) / 2
-            total = total if self._fit_intercept else n / 2
-        white = cross @ self._root.T
-        weights = white @ self._root
-
-        residual = total - np.vdot(white, white)
-        if self._penalty:
-            residual -= self._penalty * np.vdot(weights, weights)
+        n, (n_classes, d) = self.n_rows, moments.sums.shape
+        weights, offsets = np.zeros((n_classes, d)), np.empty(n_classes)
+        residual = _solve(
+            moments.counts,
+            moments.sums,
+            self._center_less_shift,
+            self._root,
+            float(self._alpha),
+            bool(self._fit_intercept),
+            np.empty(d),
+            weights,
+            offsets,
+        )
         # One imagined row with the variance of pure guessing keeps an exact fit from certainty.
         guessing = 1 / n_classes
         freedom = max(n - len(self._root) - self._fit_intercept, 0)
-        noise = (max(float(residual), 0) / (n_classes - 1) + guessing) / (freedom + 1)
+        noise = (max(n * residual, 0) / (n_classes - 1) + guessing) / (freedom + 1)
         return Solution(self._center, weights, offsets, min(noise, guessing))
+
+
+@vector_kernel
+def _solve(
+    counts: Floats,
+    sums: Floats,
+    center: Floats,
+    root: Floats,
+    alpha: float,
+    fit_intercept: bool,
+    cross: Floats,
+    weights: Floats,
+    offsets: Floats,
+) -> float:
+    """Fill in `weights` and `offsets`, and give the mean squared residual over all outputs.
+
+    Self-learning solves in every round, and on a small table NumPy's calls would cost the most.
+    """
+    n = 0.0
+    for k in range(len(counts)):
+        n += counts[k]
+    residual = 0.5 if len(counts) == 2 else 1.0
+    for k in range(len(counts)):
+        # Class k's output aims at `own` on its rows, and for two classes at -1/2 on the others.
+        own, rival, other = (0.5, -0.5, 1 - k) if len(counts) == 2 else (1.0, 0.0, k)
+        count = own * counts[k] + rival * counts[other]
+        offsets[k] = count / n if fit_intercept else 0.0
+        residual -= offsets[k] * offsets[k]
+        for j in range(len(cross)):
+            cross[j] = (own * sums[k, j] + rival * sums[other, j] - count * center[j]) / n
+        for i in range(len(root)):
+            white = 0.0
+            for j in range(len(cross)):
+                white += root[i, j] * cross[j]
+            residual -= white * white
+            for j in range(len(cross)):
+                weights[k, j] += white * root[i, j]
+        for j in range(len(cross)):
+            residual -= alpha * weights[k, j] * weights[k, j]
+    return residual

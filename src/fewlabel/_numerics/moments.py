@@ -37,6 +37,7 @@ class Moments:
             )
         self.shift = shift
         self.products = products
+        self.n_rows = 0
         self.counts = np.zeros(n_classes)
         self.sums = np.zeros((n_classes, d))
         self.squares = np.zeros((n_classes, d))
@@ -55,6 +56,7 @@ class Moments:
             return moments
 
         for moments in in_threads(change, parts):
+            self.n_rows += moments.n_rows
             self.counts += moments.counts
             self.sums += moments.sums
             self.squares += moments.squares
@@ -69,33 +71,43 @@ class Moments:
         variances: Floats = self.squares / self.counts[:, None] - self.centered_means() ** 2
         return np.maximum(variances, 0)
 
+    def centered_mean(self) -> Floats:
+        """The mean of all rows, less `shift`."""
+        mean: Floats = np.add.reduce(self.sums) / self.n_rows
+        return mean
+
     def total_variances(self) -> Floats:
         """Each column's variance over all rows; 0 if it varies by rounding alone."""
-        n = self.counts.sum()
-        variances: Floats = self.squares.sum(0) / n - (self.sums.sum(0) / n) ** 2
-        variances[variances <= (_ROUNDING * self.shift) ** 2] = 0
+        mean, noise = self.centered_mean(), _ROUNDING * self.shift
+        variances: Floats = np.add.reduce(self.squares) / self.n_rows - mean * mean
+        variances[variances <= noise * noise] = 0
         return variances
 
-    def total_scatter(self) -> Floats:
-        """The sums of products around the mean of all rows."""
-        total = self.sums.sum(0)
-        scatter: Floats = self.grams.sum(0) - total[:, None] * (total / self.counts.sum())
-        return scatter
+    def total_covariance(self) -> Floats:
+        """The covariance of all rows, with their number as divisor."""
+        mean = self.centered_mean()
+        covariance: Floats = self._gram() / self.n_rows - np.multiply.outer(mean, mean)
+        return covariance
 
     def within_scatter(self) -> Floats:
         """The sums of products around each row's class mean."""
-        scatter: Floats = self.grams.sum(0) - self.sums.T @ self.centered_means()
+        scatter: Floats = self._gram() - self.sums.T @ self.centered_means()
         return scatter
 
     def class_scatters(self) -> Floats:
         """`within_scatter` class by class. Needs products by class."""
         return self.grams - self.sums[:, :, None] * self.centered_means()[:, None, :]
 
+    def _gram(self) -> Floats:
+        gram: Floats = self.grams[0] if len(self.grams) == 1 else self.grams.sum(0)
+        return gram
+
     def _move(self, X: Array, rows: Rows, previous: Codes, codes: Codes) -> None:
         X, rows = row_block(X, rows)
         n_new = _move_sums(
             X, rows, previous, codes, self.shift, self.counts, self.sums, self.squares
         )
+        self.n_rows += n_new
         if self.products == "pooled" and n_new:
             new = rows if n_new == len(rows) else rows[previous < 0]
             _add_gram(X, new, self.shift, 1.0, self.grams[0])

@@ -1,5 +1,6 @@
 """The one factorisation of covariance and normal-equation matrices."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ def whitening(matrix: Floats, variances: Floats) -> Whitening:
     Columns are first scaled by `variances` (0 drops a column), so that the result does not
     depend on their units.
     """
-    if not variances.all():
+    if np.count_nonzero(variances) < len(variances):
         used = variances.nonzero()[0]
         part = whitening(matrix[np.ix_(used, used)], variances[used])
         root = np.zeros((len(part.root), len(variances)))
@@ -41,7 +42,7 @@ def whitening(matrix: Floats, variances: Floats) -> Whitening:
         # Rounding can carry Cholesky through a singular matrix, but the inverse gives it away.
         if np.vdot(inverse, inverse) * _NEGLIGIBLE < 1:
             root = np.multiply(inverse, scale, order="C")
-            return Whitening(root, -2 * float(np.log(root.diagonal()).sum()))
+            return Whitening(root, -2 * math.fsum(np.log(root.diagonal()).tolist()))
     values, vectors = eigh(scaled, driver="evd", check_finite=False)
     usable = values > _NEGLIGIBLE
     root = np.multiply((vectors[:, usable] * values[usable] ** -0.5).T, scale, order="C")

@@ -31,18 +31,22 @@ class CodedFit:
     def fit(self, X: Any, codes: Codes, names: Array, seed: Any) -> Any:
         """Fit a copy. `codes` holds -1 for unlabelled rows, and `names` what each code means."""
         model = seeded_copy(self.estimator, seed)
-        if not self.semi_supervised and codes.min() < 0:
+        counts = np.bincount(codes + 1, minlength=len(names) + 1)
+        if counts[0] and not self.semi_supervised:
             labeled = (codes >= 0).nonzero()[0]
             X, codes = take_rows(X, labeled), codes.take(labeled)
-        present = np.bincount(codes + 1, minlength=len(names) + 1)[1:] > 0
-        if np.count_nonzero(present) < 2:
+        present = names.take(counts[1:].nonzero()[0])
+        if len(present) < 2:
             # Beside a single class, -1 would be read as a second one.
             raise InputError(
-                f"The labelled rows hold only one class, {listed(names[present])}. "
+                f"The labelled rows hold only one class, {listed(present)}. "
                 "Label more rows of the other classes."
             )
         for layer in [model] if self.ours else layers(model):
             if isinstance(layer, Classifier):
-                layer._class_names = names[present]
-        model.fit(X, codes.astype(int))
+                layer._class_names = present
+        if self.ours and len(present) == len(names):
+            model._fit_coded(X, codes.astype(np.int32), len(names))
+        else:
+            model.fit(X, codes.astype(int))
         return model

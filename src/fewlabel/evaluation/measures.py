@@ -10,9 +10,10 @@ from sklearn.metrics import get_scorer, get_scorer_names
 
 from fewlabel._core.errors import InputError, shown, suggestion
 from fewlabel._core.types import Array, Floats
-from fewlabel._fitting.base import is_ours
+from fewlabel._fitting.base import WithLoss, is_ours
 from fewlabel._fitting.inputs import row_range
 from fewlabel.evaluation.splits import Parts
+from fewlabel.wrappers._base import Wrapper
 from fewlabel.wrappers._outside import checked_codes
 
 
@@ -23,8 +24,8 @@ class Split:
     `y_test`.
     """
 
-    def __init__(self, X: Any, y: Array, parts: Parts) -> None:
-        self._X, self._y = X, y
+    def __init__(self, X: Any, y: Array, parts: Parts, n_blank: int) -> None:
+        self._X, self._y, self._n_blank = X, y, n_blank
         self._n_labeled, self._n_train = parts.n_labeled, parts.n_train
         self.y_labeled = y[: parts.n_labeled]
         self.y_unlabeled = y[parts.n_labeled : parts.n_train]
@@ -44,43 +45,47 @@ class Split:
 
 
 class Trial:
-    """A fitted model on its split. Measures that need the same predictions share them."""
+    """A fitted model on its split. Measures that need the same work share it."""
 
-    def __init__(self, model: Any, split: Split, numbered_classes: Array) -> None:
-        self.model, self.split, self._classes = model, split, numbered_classes
+    def __init__(self, model: Any, split: Split, n_classes: int) -> None:
+        self.model, self.split, self._n_classes = model, split, n_classes
         self._error: float | None = None
         self._losses: Floats | None = None
+        learner = model.estimator_ if is_ours(model) and isinstance(model, Wrapper) else model
+        direct = is_ours(learner) and isinstance(learner, WithLoss)
+        self._direct = learner if direct and len(learner.classes_) == n_classes else None
+        self._checked: Any = None
 
     def error(self) -> float:
         """The share of test rows that are predicted wrongly."""
         if self._error is None:
-            predicted, truth = self.model.predict(self.split.X_test), self.split.y_test
-            if not is_ours(self.model):
-                predicted = checked_codes(self._classes, predicted, "predict")
-            self._error = np.count_nonzero(predicted != truth) / len(truth)
+            split = self.split
+            if self._direct is not None:
+                predicted = self._direct._predict(self._rows()[split._n_train :])
+            else:
+                predicted = self.model.predict(split.X_test)
+                predicted = checked_codes(np.arange(self._n_classes), predicted, "predict")
+            self._error = np.count_nonzero(predicted != split.y_test) / len(predicted)
         return self._error
 
     def mean_loss(self, start: int, stop: int) -> float:
         """The mean loss on a range of the split's rows, or NaN if the model defines none."""
         X, y = self.split._X, self.split._y
-        if self._losses is not None:
+        if self._direct is not None:
+            if self._losses is None:  # one pass over all rows costs less than the fit did
+                self._losses = self._direct._loss(self._rows(), np.maximum(y, 0, dtype=np.int32))
             losses = self._losses[start:stop]
         elif callable(loss := getattr(self.model, "loss", None)):
-            losses = np.asarray(loss(row_range(X, start, stop), y[start:stop]), float)
+            losses = np.asarray(loss(row_range(X, start, stop), y[start:stop]), float).ravel()
         else:
             return math.nan
-        return float(losses.sum()) / losses.size
+        return float(np.add.reduce(losses)) / len(losses)
 
-    def training_loss(self) -> float:
-        """The mean loss on the labelled and unlabelled rows, if all their labels are known."""
-        split = self.split
-        if split._y.min() < 0:
-            return math.nan
-        if is_ours(self.model) and len(self.model.classes_) == len(self._classes):
-            # The test rows add little, and the other two losses then come free.
-            loss = getattr(self.model, "loss", None)
-            self._losses = loss and loss(split._X, split._y)
-        return self.mean_loss(0, split._n_train)
+    def _rows(self) -> Any:
+        """All the split's rows, checked once for our own learner."""
+        if self._checked is None:
+            self._checked = self._direct._check_new(self.split._X)  # type: ignore[union-attr]
+        return self._checked
 
 
 Measure = Callable[[Trial], float]
@@ -98,12 +103,17 @@ def _labeled_loss(trial: Trial) -> float:
     return trial.mean_loss(0, trial.split._n_labeled)
 
 
+def _training_loss(trial: Trial) -> float:
+    split = trial.split
+    return math.nan if split._n_blank else trial.mean_loss(0, split._n_train)
+
+
 _BUILT_IN: dict[str, Measure] = {
     "accuracy": _accuracy,
     "error": Trial.error,
     "loss_test": _test_loss,
     "loss_labeled": _labeled_loss,
-    "loss_train": Trial.training_loss,
+    "loss_train": _training_loss,
 }
 
 

@@ -50,7 +50,7 @@ class Outcome(NamedTuple):
 
     repeat: int
     fold: int
-    sizes: tuple[Any, ...]
+    sizes: tuple[int, int, int, int]
     checksum: int
     values: list[float]
     failures: list[Incident]
@@ -79,13 +79,14 @@ class Job:
     def _run(self, task: Task, caught: Any) -> Outcome:
         rows, n_labeled, n_train = task.parts
         y = self.labels.codes.take(rows).astype(int)
-        sizes = (n_labeled, n_train - n_labeled, np.count_nonzero(y < 0), len(rows) - n_train)
+        n_blank = int(np.count_nonzero(y < 0))
+        sizes = (n_labeled, n_train - n_labeled, n_blank, len(rows) - n_train)
         checksum = zlib.crc32(y.data, zlib.crc32(rows.data, n_labeled ^ n_train))
         outcome = Outcome(task.repeat, task.fold, sizes, checksum, [], [], [])
         splits: dict[Feed, Split] = {}
         for contender, feed in zip(self.contenders, self.feeds, strict=True):
             try:
-                split = splits.get(feed) or Split(feed.rows(task.parts), y, task.parts)
+                split = splits.get(feed) or Split(feed.rows(task.parts), y, task.parts, n_blank)
                 if self.feeds.count(feed) > 1:
                     splits[feed] = split
                 start = _clock()
@@ -95,7 +96,7 @@ class Job:
                 outcome.failures.append(Incident(contender.name, None, _cause(error)))
                 outcome.values.extend([math.nan] * (len(self.measures) + self.timed))
             else:
-                trial = Trial(model, split, np.arange(len(self.labels.classes)))
+                trial = Trial(model, split, len(self.labels.classes))
                 outcome.values.extend(self._measure(trial, contender.name, outcome.failures))
                 outcome.values.extend([max(seconds, 0.0)] * self.timed)
             if caught:
@@ -104,15 +105,13 @@ class Job:
                 caught.clear()
         return outcome
 
-    def _measure(self, trial: Trial, classifier: str, failures: list[Incident]) -> Iterable[float]:
-        values = dict.fromkeys(self.measures, math.nan)
-        # The training loss goes first, since it leaves the other losses ready.
-        for name in sorted(values, key=lambda name: self.measures[name] is not Trial.training_loss):
+    def _measure(self, trial: Trial, classifier: str, failures: list[Incident]) -> Iterator[float]:
+        for name, measure in self.measures.items():
             try:
-                values[name] = self.measures[name](trial)
+                yield measure(trial)
             except Exception as error:
                 failures.append(Incident(classifier, name, _cause(error)))
-        return values.values()
+                yield math.nan
 
 
 def run(

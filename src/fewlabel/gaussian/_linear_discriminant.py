@@ -48,7 +48,7 @@ class LinearDiscriminantClassifier(SharedCovarianceClassifier):
 
     def _fit_spread(self, moments: Moments) -> None:
         if self.priors is None:
-            self.covariance_ = moments.within_scatter() / moments.counts.sum()
+            self.covariance_ = moments.within_scatter() / moments.n_rows
         else:
             weights = self.priors_ / moments.counts
             self.covariance_ = np.tensordot(weights, moments.class_scatters(), 1)

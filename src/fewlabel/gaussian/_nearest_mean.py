@@ -44,7 +44,7 @@ class NearestMeanClassifier(SharedCovarianceClassifier):
         return "none"
 
     def _fit_spread(self, moments: Moments) -> None:
-        variance = (moments.counts @ moments.class_variances()).mean() / moments.counts.sum()
+        variance = (moments.counts @ moments.class_variances()).mean() / moments.n_rows
         if variance <= 1e-13 * moments.total_variances().mean():
             variance = fallback_variances(moments).mean() or 1.0
         self.variance_ = float(variance)

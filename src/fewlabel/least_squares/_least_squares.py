@@ -7,7 +7,7 @@ import numpy as np
 from fewlabel._core.params import check_flag, check_number
 from fewlabel._core.types import Codes, Floats, Rows
 from fewlabel._fitting.moment_learner import MomentLearner
-from fewlabel._numerics.least_squares import NormalEquations, class_targets
+from fewlabel._numerics.least_squares import NormalEquations, squared_errors
 from fewlabel._numerics.moments import Moments, Products
 from fewlabel._numerics.scores import linear_scores
 
@@ -83,7 +83,7 @@ class LeastSquaresClassifier(MomentLearner):
     def _fit_moments(self, moments: Moments, reusable: NormalEquations | None) -> NormalEquations:
         equations = reusable
         # Rows are only ever added, so the same count means the same rows.
-        if equations is None or equations.n_rows != moments.counts.sum():
+        if equations is None or equations.n_rows != moments.n_rows:
             equations = NormalEquations(moments, self.alpha, self.fit_intercept)
         self._center, weights, offsets, self._noise = equations.solve(moments)
         self._weights, self._offsets = weights / self._noise, offsets / self._noise
@@ -98,15 +98,9 @@ class LeastSquaresClassifier(MomentLearner):
         return outputs
 
     def _loss(self, X: Any, codes: Codes) -> Floats:
-        targets = class_targets(len(self.classes_))
-
-        def losses(rows: Rows) -> Floats:
-            errors = self._outputs(X, rows)
-            errors -= targets.take(codes.take(rows), axis=0)
-            errors = errors[:, 1:] if len(targets) == 2 else errors
-            return np.einsum("ij,ij->i", errors, errors)  # type: ignore[no-any-return]
-
-        return self._by_chunk(np.arange(len(X)), losses)
+        return self._by_chunk(
+            np.arange(len(X)), lambda rows: squared_errors(self._outputs(X, rows), codes.take(rows))
+        )
 
     def _reported(self, by_class: Floats) -> Floats:
         return by_class[1:] if len(self.classes_) == 2 else by_class

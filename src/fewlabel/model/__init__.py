@@ -2,6 +2,6 @@
 
 from fewlabel.model.assessment import Assessment
 from fewlabel.model.fitting import assess, fit, self_train, suggest
-from fewlabel.model.table_model import TableModel
+from fewlabel.model.table_model import TableModel, load
 
-__all__ = ["Assessment", "TableModel", "assess", "fit", "self_train", "suggest"]
+__all__ = ["Assessment", "TableModel", "assess", "fit", "load", "self_train", "suggest"]

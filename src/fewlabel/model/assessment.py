@@ -80,7 +80,7 @@ class Assessment:
         write_assessment(self, path)
 
     def __repr__(self) -> str:
-        return f"{self._accuracy_line()}\n{self._verdict_line()}"
+        return f"{self._accuracy_line()}\nVerdict: {self.verdict}. {self._reason()}"
 
     def _repr_html_(self) -> str:
         from fewlabel.report.labeling import assessment_fragment
@@ -97,14 +97,14 @@ class Assessment:
             f"{counted(len(self.left_out), 'left-out label')}."
         )
 
-    def _verdict_line(self) -> str:
+    def _reason(self) -> str:
         if not self.used_unlabeled:
-            return "Verdict: unclear. No unlabelled rows were used."
+            return "No unlabelled rows were used."
         if self.left_out.empty:
-            return "Verdict: unclear. There are too few labels to tell."
+            return "There are too few labels to tell."
         low, high = (100 * end for end in self.interval)
         return (
-            f"Verdict: {self.verdict}. The unlabelled rows changed accuracy by "
+            f"The unlabelled rows changed accuracy by "
             f"{100 * self.gain:+.1f} points (90% interval {low:+.1f} to {high:+.1f})."
         )
 

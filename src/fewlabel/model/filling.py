@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fewlabel._core.errors import InputError, shown
+from fewlabel._core.errors import InputError, counted, shown
 from fewlabel._core.types import Array, Codes, Floats
 from fewlabel.tables.values import texts
 
@@ -24,13 +24,18 @@ class Filling(NamedTuple):
 
     def new_labels(self) -> "pd.Series[Any]":
         """The labels to write, missing where the cell stays."""
-        labels = np.append(self.classes.astype(object), None)
+        labels = np.array([*self.classes.astype(object), None], object)
         return pd.Series(labels[self.codes], dtype=object, name=self.target)
 
     def added(self) -> pd.DataFrame:
         """The confidence and source columns."""
         confidence, source = added_names(self.target)
         return pd.DataFrame({confidence: self.confidences, source: SOURCES[self.sources]})
+
+    def counts(self) -> Array:
+        """The rows filled with each class, and last the rows left blank."""
+        filled = np.bincount(self.codes[self.codes >= 0], minlength=len(self.classes))
+        return np.append(filled, np.count_nonzero(self.sources == ABSTAINED))
 
     def filled(self, column: "pd.Series[Any] | None") -> "pd.Series[Any]":
         """The target column with its new labels, in its own type if that can hold them."""
@@ -43,6 +48,19 @@ class Filling(NamedTuple):
             return result.astype(pd.CategoricalDtype(levels, column.cat.ordered))
         same_kind = (column.dtype.kind in "OU") == (self.classes.dtype.kind in "OU")
         return result.astype(column.dtype) if same_kind else result
+
+
+def filled_summary(classes: Array, counts: Array) -> str:
+    """Put `Filling.counts` into a sentence or two."""
+    *by_class, n_abstained = counts.tolist()
+    if not counts.any():
+        return "There were no blanks to fill."
+    largest = np.sort(np.argsort(-counts[:-1], kind="stable")[:12])
+    parts = [f"{by_class[code]:,} {classes[code]}" for code in largest]
+    if len(largest) < len(classes):
+        parts.append(f"{sum(by_class) - counts[largest].sum():,} in other classes")
+    doubtful = f" Left {counted(n_abstained, 'doubtful row')} blank." if n_abstained else ""
+    return f"Filled {counted(sum(by_class), 'row')}: {', '.join(parts)}.{doubtful}"
 
 
 def added_names(target: str) -> tuple[str, str]:

@@ -47,8 +47,8 @@ def fit(
     --------
     >>> import fewlabel as fl
     >>> import pandas as pd
-    >>> table = pd.DataFrame({"x": [0, 0.1, 0.2, 5, 5.1, 5.2], "y": ["a", None, None, "b", "", None]})
-    >>> fl.fit("y", table).predict(pd.DataFrame({"x": [0.15, 5.15]})).tolist()
+    >>> table = pd.DataFrame({"x": [0, 1, 2, 50, 51, 52], "y": ["a", None, None, "b", "", None]})
+    >>> fl.fit("y", table).predict(pd.DataFrame({"x": [1.5, 51.5]})).tolist()
     ['a', 'b']
     """
     is_seed = random_state is None or (type(random_state) is int and 0 <= random_state < 2**31)
@@ -74,7 +74,7 @@ def fit(
             for name in features.columns
         },
         None if isinstance(unlabeled, str) and unlabeled == "auto" else unlabeled,
-        _training=Training(problem.table, X, labels, coded, seed),
+        _training=Training(formula, problem.table, X, labels, coded, seed),
     )
 
 
@@ -114,7 +114,7 @@ def self_train(
     --------
     >>> import fewlabel as fl
     >>> import pandas as pd
-    >>> table = pd.DataFrame({"x": [0, 0.1, 0.2, 5, 5.1, 5.2], "y": ["a", None, None, "b", "", None]})
+    >>> table = pd.DataFrame({"x": [0, 1, 2, 50, 51, 52], "y": ["a", None, None, "b", "", None]})
     >>> model = fl.self_train("y ~ .", table, fl.NearestMeanClassifier(), threshold=0.95)
     >>> model.estimator_.history_.tolist()
     [[2, 2]]

@@ -1,7 +1,7 @@
 """A classifier fitted to a table."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from fewlabel._core.params import check_integer, check_number
 from fewlabel._core.types import Array, Floats, Rows
 from fewlabel._fitting.base import is_ours
 from fewlabel._fitting.inputs import take_rows
-from fewlabel.model import suggestion
+from fewlabel.model import storage, suggestion
 from fewlabel.model.assessment import Assessment, assess_training
 from fewlabel.model.calibration import Calibration, calibrate
 from fewlabel.model.filling import ABSTAINED, GIVEN, PREDICTED, Filling, check_replaceable
@@ -51,7 +51,7 @@ class TableModel:
     --------
     >>> import fewlabel as fl
     >>> import pandas as pd
-    >>> table = pd.DataFrame({"x": [0, 0.1, 0.2, 5, 5.1, 5.2], "y": ["a", "a", None, "b", "b", None]})
+    >>> table = pd.DataFrame({"x": [0, 1, 2, 10, 11, 12], "y": ["a", "a", None, "b", "b", None]})
     >>> filled = fl.fit("y ~ x", table).label(table)
     >>> filled["y"].tolist()
     ['a', 'a', 'a', 'b', 'b', 'b']
@@ -185,6 +185,19 @@ class TableModel:
         check_number("min_confidence", min_confidence, 0, 1)
         write_labeling(self, self._fill(self._own_training().table, min_confidence), path)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file, which `load` opens without running any code from it.
+
+        Parameters
+        ----------
+        path : str or path
+            Where to write. An existing file is replaced only once the new one is whole.
+        """
+        storage.check_storable(self.estimator_)
+        self._calibrated()  # the table that it needs is not saved
+        names = (field.name for field in fields(self) if field.name != "_training")
+        storage.write_model({name: getattr(self, name) for name in names}, path)
+
     def __repr__(self) -> str:
         return (
             f"TableModel for {self.target_!r}: {counted(len(self.classes_), 'class')} from "
@@ -277,6 +290,33 @@ class TableModel:
                 "A saved model does not keep its table, which this needs. Fit the model again."
             )
         return self._training
+
+
+def load(path: str | os.PathLike[str]) -> TableModel:
+    """Open a model that `TableModel.save` wrote.
+
+    Parameters
+    ----------
+    path : str or path
+        The model file.
+
+    Returns
+    -------
+    TableModel
+        A model with the same predictions and confidences.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import fewlabel as fl
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"x": [0, 0.1, 5, 5.1], "y": ["a", None, "b", None]})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     fl.self_train("y", table).save(f"{folder}/model.fewlabel")
+    ...     fl.load(f"{folder}/model.fewlabel").predict(table).tolist()
+    ['a', 'a', 'b', 'b']
+    """
+    return TableModel(**storage.read_model(path))
 
 
 def _is_path(data: Any) -> bool:

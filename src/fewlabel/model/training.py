@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from fewlabel._core.labels import UNLABELED, Labels
 from fewlabel._core.types import Array, Codes, Floats, Rows
@@ -61,6 +62,7 @@ class LeftOut(NamedTuple):
 class Training:
     """A table, its labels, the estimator's input for all its rows, and how it was fitted."""
 
+    formula: str
     table: pd.DataFrame
     X: Any
     labels: Labels
@@ -101,6 +103,10 @@ class Training:
         rows = np.flatnonzero((codes >= 0) | (folds >= 0))
         X, codes, folds = take_rows(self.X, rows), codes[rows], folds[rows]
 
+        quiet = CodedFit(clone(self.coded.estimator, safe=False))
+        for layer in layers(quiet.estimator):
+            if getattr(layer, "verbose", False):
+                layer.verbose = False
         asked, answers = [], []
         for fold in range(k):
             visible = np.where(folds == fold, UNLABELED, codes)
@@ -108,7 +114,7 @@ class Training:
             used = np.arange(len(rows)) if semi else np.flatnonzero(visible >= 0)
             asked.append(np.flatnonzero(folds == fold))
             with warnings.catch_warnings(action="ignore"):  # the real fit has had its say
-                model = self.coded.fit(take_rows(X, used), visible[used], classes, self.seed)
+                model = quiet.fit(take_rows(X, used), visible[used], classes, self.seed)
                 answers.append(guess(model, take_rows(X, asked[-1]), len(classes)))
         order = np.concatenate(asked).argsort()
         known = codes[folds >= 0] >= 0

@@ -1,7 +1,5 @@
 """Figures of experiments."""
 
-import textwrap
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -30,7 +28,7 @@ def box_plots(result: Result, *, on_screen: bool = True) -> Figure:
             axes.set_xlabel("time (s)" if measure == "time" else shortened(measure), **AS_TYPED)
         title = dataset if design in dataset else f"{dataset}: {design}"
         width = int((figure.get_figwidth() - margin) * 11)
-        text = row[0].set_title(textwrap.shorten(title, width), loc="left", size=10, **AS_TYPED)
+        text = row[0].set_title(shortened(title, width), loc="left", size=10, **AS_TYPED)
         # The title spans the row, so it must not widen the first panel; an empty one keeps room.
         text.set_in_layout(False)
         row[0].set_title(" ", loc="right", size=10)

@@ -31,5 +31,6 @@ def tidy(axes: Axes, grid: Any = "both") -> None:
 
 def shortened(text: object, length: int = 30) -> str:
     """Cut a user's text to fit a figure."""
-    line = " ".join(str(text).split())
+    # SVG cannot hold control characters.
+    line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
     return line if len(line) <= length else line[: length - 1] + "…"

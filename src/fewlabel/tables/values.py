@@ -46,9 +46,9 @@ def date_parts(column: "pd.Series[Any]") -> dict[str, Floats]:
     dates = pd.to_datetime(column, utc=True).dt
     hour = dates.hour + dates.minute / 60 + dates.second / 3600
     parts: dict[str, Any] = {
-        "year": dates.year + (dates.dayofyear - 1 + hour / 24) / 366,
+        "year": dates.year + (dates.day_of_year - 1 + hour / 24) / 366,
         "month": dates.month,
-        "weekday": dates.weekday + 1,
+        "weekday": dates.day_of_week + 1,
         "hour": hour,
     }
     return {name: part.to_numpy(float, na_value=np.nan) for name, part in parts.items()}

@@ -1,0 +1,74 @@
+"""The command that cross-validates methods."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from sklearn.exceptions import FitFailedWarning
+
+from fewlabel import catalog
+from fewlabel._core.errors import InputError, shown
+from fewlabel.cli import setup
+from fewlabel.cli.messages import printable
+from fewlabel.cli.options import Task
+from fewlabel.evaluation import cross_validate
+from fewlabel.tables import files
+from fewlabel.tables.problem import Problem
+
+
+def compare(
+    paths: Sequence[str],
+    task: Task,
+    reading: files.ReadOptions,
+    methods: Sequence[str],
+    measures: Sequence[str],
+    design: dict[str, Any],
+    output: str | None,
+    report: str | None,
+) -> None:
+    """Print the means, and write every value and a report if asked."""
+    if not paths:
+        raise InputError(
+            "Name one or more tables, as in: fewlabel compare plants.csv --target Species"
+        )
+    formula, unlabeled = setup.start(task)
+    setup.check_outputs(list(paths), output, report)
+    classifiers = {name: catalog.make(name) for name in _separated(methods)}
+    names = [Path(path).name.partition(".")[0] for path in paths]
+    tables = {}
+    for name, path in zip(names if len(set(names)) == len(paths) else paths, paths, strict=True):
+        try:
+            tables[name] = setup.open_table(path, task, reading)
+        except InputError as error:
+            raise InputError(f"{shown(path)}: {error}" if len(paths) > 1 else error) from None
+    if design["k"] is None:
+        labels = (Problem.from_table(formula, one, unlabeled).labels for one in tables.values())
+        design["k"] = min(10, *(int((one.codes >= 0).sum()) for one in labels))
+
+    with warnings.catch_warnings(action="ignore", category=FitFailedWarning):  # printed below
+        result = cross_validate(
+            formula,
+            tables,
+            classifiers,
+            measures=_separated(measures),
+            unlabeled=unlabeled,
+            n_jobs=task.jobs,
+            random_state=task.seed,
+            verbose=sys.stderr.isatty(),
+            **design,
+        )
+    print(printable(str(result)), file=sys.stderr if output == "-" else sys.stdout)
+    if output:
+        files.write_frame(result.results, output)
+    if report:
+        from fewlabel.report.experiment import write_experiment
+
+        write_experiment(result, report, setup.command_line())
+    if len(result.failures) and result.results["value"].isna().all():
+        raise InputError("Every method failed on every split, for the causes above.")
+
+
+def _separated(values: Sequence[str]) -> list[str]:
+    return [name.strip() for value in values for name in value.split(",") if name.strip()]

@@ -1,0 +1,140 @@
+"""The commands that fit or apply a table model."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from fewlabel._core.errors import counted, shown
+from fewlabel._core.params import check_number
+from fewlabel.cli import setup
+from fewlabel.cli.messages import say, with_command_options
+from fewlabel.cli.options import Choice, Task
+from fewlabel.model import Assessment, TableModel, fit, load
+from fewlabel.model.filling import check_replaceable, filled_summary
+from fewlabel.tables import files
+from fewlabel.tables.features import unused_name
+from fewlabel.tables.problem import predicted_earlier
+
+_MAX_NAMED = 6
+
+
+def label(
+    path: str,
+    task: Task,
+    choice: Choice,
+    reading: files.ReadOptions,
+    output: str | None,
+    min_confidence: float,
+    report: str | None,
+    model_path: str | None,
+) -> None:
+    """Fit, write the filled table and whatever else was asked for, and sum up."""
+    check_number("min_confidence", min_confidence, 0, 1)
+    # The filled table may replace its source, since it keeps every cell.
+    setup.check_outputs([], output, report, model_path)
+    setup.check_outputs([path], None, report, model_path)
+    source, model = _fitted(path, task, choice, reading)
+    filling = model._fill(source.frame, min_confidence)
+    with files.TableWriter(output) as writer:
+        writer.write(source, filling.new_labels(), filling.added().round(4))
+    if model_path:
+        model.save(model_path)
+    assessment = model.assess()
+    if report:
+        from fewlabel.report.labeling import write_labeling
+
+        command = setup.command_line()
+        write_labeling(
+            model, filling, report, command=command, notes=source.notes, line_of=source.line
+        )
+    _say_disputed(assessment, source)
+    say(filled_summary(model.classes_, filling.counts()))
+    say(str(assessment))
+
+
+def predict(
+    model_path: str,
+    path: str,
+    reading: files.ReadOptions,
+    output: str | None,
+    min_confidence: float,
+) -> None:
+    """Label a file piece by piece."""
+    check_number("min_confidence", min_confidence, 0, 1)
+    setup.check_outputs([model_path], output)
+    model = load(model_path)
+    counts = np.zeros(len(model.classes_) + 1, int)
+    n_before = 0
+    with files.TableWriter(output) as writer:
+        for piece in files.stream_table(path, model.target_, reading, model._kinds):
+            for note in piece.notes:
+                say(with_command_options(note))
+            # Numbering on from the last piece lets an error name the right row.
+            filling = model._fill(
+                piece.frame.set_axis(piece.frame.index + n_before), min_confidence
+            )
+            writer.write(piece, filling.new_labels(), filling.added().round(4))
+            counts += filling.counts()
+            n_before += len(piece.frame)
+    say(filled_summary(model.classes_, counts))
+
+
+def suggest(
+    path: str, task: Task, choice: Choice, reading: files.ReadOptions, output: str | None, n: int
+) -> None:
+    """Write the rows most worth labelling, each with its line in the file."""
+    setup.check_outputs([path], output)
+    source, model = _fitted(path, task, choice, reading)
+    rows = model._suggested(source.frame, n)
+    lines = np.zeros(len(source.frame), int)
+    lines[rows] = [source.line(row) for row in rows.tolist()]
+    added = pd.DataFrame({unused_name("line", source.frame.columns): lines})
+    nothing = pd.Series(None, source.frame.index, object, name=model.target_)
+    with files.TableWriter(output) as writer:
+        writer.write(source, nothing, added, rows)
+    say(
+        f"Listed {counted(len(rows), 'row')}, the most useful first. Label them in the original "
+        f"file; column {shown(added.columns[0])} says where."
+        if len(rows)
+        else "Every row already has a label."
+    )
+
+
+def _fitted(
+    path: str, task: Task, choice: Choice, reading: files.ReadOptions
+) -> tuple[files.TableFile, TableModel]:
+    formula, unlabeled = setup.start(task)
+    estimator = setup.estimator(choice)
+    if not any(setting.startswith("random_state=") for setting in choice.settings):
+        seeded = (name for name in estimator.get_params() if name == "random_state")
+        estimator.set_params(**dict.fromkeys(seeded, task.seed))
+    source = setup.open_table(path, task, reading)
+    target = str(source.target)
+    check_replaceable(source.frame, target)
+    model = fit(formula, source, estimator, unlabeled, random_state=task.seed)
+    if n_earlier := int(predicted_earlier(source.frame, target).sum()):
+        say(
+            f"{counted(n_earlier, 'label')} from an earlier run stay as they are, and are not "
+            f"learnt from. Set {target}_source to given where you have checked one."
+        )
+    by_use = defaultdict(list)
+    for name, use in model.columns_.items():
+        by_use[use.partition(" with ")[0]].append(name)
+    for use, names in sorted(by_use.items(), key=lambda item: item[0].startswith("left out")):
+        more = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
+        reason = use.removeprefix("left out: ")
+        heading = f"Used as {use}" if reason == use else f"Left out ({reason})"
+        say(f"{heading}: {', '.join(names[:_MAX_NAMED])}{more}.")
+    return source, model
+
+
+def _say_disputed(assessment: Assessment, source: files.TableFile) -> None:
+    disputed = assessment.disputed
+    if len(disputed):
+        cases = [
+            f"line {source.line(row)} is {given} but looks like {predicted}"
+            for row, given, predicted, _ in disputed.head(3).itertuples()
+        ]
+        more = f"; and {len(disputed) - 3:,} more" if len(disputed) > 3 else ""
+        say(f"Given labels to check (not changed): {'; '.join(cases)}{more}.")

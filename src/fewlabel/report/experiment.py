@@ -1,0 +1,52 @@
+"""The report on an experiment."""
+
+import os
+from collections.abc import Iterator
+
+import pandas as pd
+from sklearn.metrics import get_scorer_names
+
+from fewlabel.evaluation import Result
+from fewlabel.plots.experiments import box_plots
+from fewlabel.report.page import image, render, write_page
+
+_LOWER_IS_BETTER = {"error", "loss_test", "loss_labeled", "loss_train", "time"}
+
+
+def write_experiment(result: Result, path: str | os.PathLike[str], command: str = "") -> None:
+    """Write the findings, the means, the differences from the first classifier and box plots."""
+    baseline = next(iter(result.given_unlabeled))
+    differences = result.compare(baseline).dropna()
+    write_page(
+        path,
+        "experiment.html",
+        findings=list(findings(result)),
+        means=list(result._means()),
+        notes=result._notes(),
+        baseline=baseline,
+        differences=differences.to_dict("records"),
+        plot=image(box_plots(result, on_screen=False)),
+        command=command,
+    )
+
+
+def experiment_fragment(result: Result) -> str:
+    """Give the means, for a notebook."""
+    return render("means.html", means=list(result._means()), notes=result._notes())
+
+
+def findings(result: Result) -> Iterator[str]:
+    """Say for each data set which classifier leads on the first measure, and whether clearly."""
+    summary = result.summary().dropna(subset="mean")
+    for dataset, rows in summary.groupby("dataset", sort=False):
+        measure = rows["measure"].iloc[0]
+        means = rows[rows["measure"] == measure].set_index("classifier")["mean"]
+        known_direction = measure in _LOWER_IS_BETTER or measure in get_scorer_names()
+        if len(means) < 2 or not known_direction:
+            continue
+        best = str(means.idxmin() if measure in _LOWER_IS_BETTER else means.idxmax())
+        others: pd.DataFrame = result.compare(best)
+        others = others[(others["dataset"] == dataset) & (others["measure"] == measure)]
+        close = others["classifier"][(others["low"] <= 0) & (others["high"] >= 0)]
+        lead = f"is not clearly ahead of {', '.join(close)}" if len(close) else "is clearly ahead"
+        yield f"{dataset!s}: {best} has the best {measure} ({means[best]:.3g}), and {lead}."

@@ -1,0 +1,144 @@
+"""The command, as a user runs it."""
+
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from fewlabel import catalog
+from fewlabel.cli import main
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch, plants):
+    """Run the command in a folder that holds plants.csv, and give (status, output, messages)."""
+    monkeypatch.chdir(tmp_path)
+    plants.to_csv("plants.csv", index=False)
+
+    def call(line, *more):
+        status = 0
+        try:
+            main([*line.split(), *more])
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return call
+
+
+def test_label(run):
+    status, output, messages = run("label plants.csv --target Species")
+    assert status == 0
+    lines, original = output.splitlines(), Path("plants.csv").read_text().splitlines()
+    assert all(new.startswith(old) for new, old in zip(lines, original, strict=True))
+    assert pd.read_csv(io.StringIO(output))["Species"].notna().all()
+    filled, accuracy, verdict = messages.splitlines()[-3:]
+    assert filled.startswith("Filled 120 rows: 40 setosa")
+    assert accuracy.startswith("Estimated accuracy")
+    assert verdict.startswith("Verdict")
+    assert run("label plants.csv -t Species -o filled.csv")[1] == ""
+    assert Path("filled.csv").read_text() == output
+
+
+@pytest.mark.parametrize("method", catalog.method_names())
+def test_every_method_labels_saves_and_predicts(run, method):
+    first = run(f"label plants.csv -t Species -m {method} --model m.fewlabel --min-confidence 0.6")
+    second = run("predict m.fewlabel plants.csv --min-confidence 0.6")
+    assert first[0] == second[0] == 0
+    assert first[1] == second[1]
+
+
+def test_integer_labels_and_the_mark(run):
+    Path("t.csv").write_text("x,y\n0.0,1\n0.1,-1\n5.0,2\n5.1,-1\n")
+    status, _, messages = run("label t.csv -t y -m self-lda")
+    assert status == 2
+    assert "--unlabeled -1" in messages
+    assert "--unlabeled none" in messages
+    output = run("label t.csv -t y -m self-lda --unlabeled -1")[1]
+    assert [line.split(",")[1] for line in output.splitlines()] == list("y1122")
+
+
+def test_settings_reach_the_method_and_warnings_are_plain(run):
+    messages = run("label plants.csv -t Species -m self-logistic --set threshold=1 --set alpha=2")[
+        2
+    ]
+    assert messages.count("Warning: No unlabelled row was used") == 1
+
+
+def test_suggest(run):
+    output = run("suggest plants.csv -n 5 --formula", "Species ~ . - soil")[1]
+    original = Path("plants.csv").read_text().splitlines()
+    rows = [line.rpartition(",") for line in output.splitlines()[1:]]
+    assert len(rows) == 5
+    assert all(original[int(line) - 1] == cells and cells.endswith(",") for cells, _, line in rows)
+
+
+def test_compare(run):
+    Path("other.csv").write_text(Path("plants.csv").read_text())
+    line = "compare plants.csv other.csv -t Species -m lda,self-lda -m tree -k 3 -o values.csv"
+    status, output, _ = run(line, "--measure", "accuracy,loss_test")
+    assert status == 0
+    assert "other: 3 test folds, all labels" in output
+    assert "Given unlabelled rows: self-lda." in output
+    assert len(pd.read_csv("values.csv")) == 2 * 3 * 3 * 2
+
+
+def test_methods(run):
+    output = run("methods")[1]
+    assert all(kind.__name__ in output for kind in catalog.estimator_classes())
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("label plants.csv", "--target or --formula"),
+        ("label plants.csv -t Speceis", "Did you mean 'Species'"),
+        ("label absent.csv -t Species", "absent.csv"),
+        ("label plants.csv -t Species -m self-tre", "Did you mean 'self-tree'"),
+        ("label plants.csv -t Species -m tree --set depth=2", "'max_depth'"),
+        ("label plants.csv -t Species --min-confidence 80", "--min-confidence 80"),
+        ("label plants.csv -t Species --seed x", "--seed"),
+        ("label plants.csv -t Species --colour", "--colour"),
+        ("label plants.csv -t Sepal.Length", "look continuous"),
+        ("label plants.csv -t Species -o absent/out.csv", "absent"),
+        ("label plants.csv -t Species --report plants.csv", "named twice"),
+        ("suggest plants.csv -t Species -o plants.csv", "named twice"),
+        ("predict plants.csv plants.csv", "plants.csv"),
+        ("compare plants.csv -t Species -k 31", "Use --k 30 or less"),
+        ("compare -t Species", "one or more tables"),
+    ],
+)
+def test_a_mistake_gets_a_short_message(run, line, message):
+    before = Path("plants.csv").read_bytes()
+    status, output, messages = run(line)
+    assert (status, output) == (2, "")
+    assert message in messages
+    assert len(messages.splitlines()) <= 2
+    assert Path("plants.csv").read_bytes() == before
+
+
+def test_labels_cannot_send_the_terminal_commands(run):
+    Path("t.csv").write_text("x,y\n0.0,\x1b[2Ja\n0.1,\n5.0,b\n5.1,\n")
+    assert "\x1b" not in run("label t.csv -t y -m lda")[2]
+
+
+def test_a_real_process_reads_standard_input():
+    command = [sys.executable, "-m", "fewlabel", "label", "-", "-t", "species", "-m", "self-lda"]
+    table = (EXAMPLES / "penguins.csv").read_bytes()
+    done = subprocess.run(command, input=table, capture_output=True, check=True)
+    assert done.stdout.count(b",predicted") == 324
+
+
+def test_help_imports_nothing_heavy():
+    code = (
+        "import sys, fewlabel.cli as c; c.main(['label', '-h']); sys.exit('numpy' in sys.modules)"
+    )
+    assert (
+        b"--target"
+        in subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
+    )
