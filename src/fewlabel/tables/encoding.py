@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fewlabel._core.types import Array, Floats
-from fewlabel._numerics.threads import chunks
+from fewlabel._numerics.threads import chunks, run_in_threads
 from fewlabel.tables.features import unused_name
 from fewlabel.tables.text import Topics
 
@@ -126,7 +126,10 @@ def median(numbers: Floats) -> float:
 
 def _side_by_side(blocks: list[Array]) -> Floats:
     matrix = np.empty((len(blocks[0]), sum(block.shape[1] for block in blocks)))
-    # Writing whole columns would sweep the matrix through the cache once for each.
-    for part in chunks(*matrix.shape):
+
+    def fill(part: slice) -> None:
         np.concatenate([block[part] for block in blocks], axis=1, out=matrix[part])
+
+    # Writing whole columns would sweep the matrix through the cache once for each.
+    run_in_threads(fill, chunks(len(matrix), 8 * matrix.shape[1]))
     return matrix
