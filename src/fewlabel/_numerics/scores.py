@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from fewlabel._core.errors import InputError
 from fewlabel._core.types import Array, Codes, Floats, Rows
 from fewlabel._numerics.blocks import row_block
 from fewlabel._numerics.jit import kernel, vector_kernel
@@ -15,6 +16,7 @@ from fewlabel._numerics.jit import kernel, vector_kernel
 
 def linear_scores(X: Array, rows: Rows, center: Floats, weights: Floats, offsets: Floats) -> Floats:
     """Compute `(X[rows] - center) @ weights.T + offsets` without gathering the rows."""
+    _check_shapes(X, weights, offsets, center.shape == X.shape[1:])
     scores = np.empty((len(rows), len(weights)))
     _linear(*row_block(X, rows), center, np.ascontiguousarray(weights), offsets, scores)
     return scores
@@ -24,6 +26,7 @@ def diagonal_scores(
     X: Array, rows: Rows, means: Floats, precisions: Floats, offsets: Floats
 ) -> Floats:
     """Compute each class's offset less half its precision-weighted squared distance."""
+    _check_shapes(X, means, offsets, precisions.shape == means.shape)
     scores = np.empty((len(rows), len(means)))
     _diagonal(*row_block(X, rows), means, precisions, offsets, scores)
     return scores
@@ -31,6 +34,7 @@ def diagonal_scores(
 
 def best_classes(scores: Floats, threshold: float = 0.0) -> Codes:
     """Give each row's first best class, or -1 unless its probability is above `threshold`."""
+    _check_some_class(scores)
     codes = np.empty(len(scores), np.int32)
     # The lead over the runner-up settles most rows without an exponential.
     if threshold <= 0:
@@ -46,10 +50,24 @@ def best_classes(scores: Floats, threshold: float = 0.0) -> Codes:
 
 def softmax(scores: Floats) -> Floats:
     """Turn scores into probabilities, in place."""
+    _check_some_class(scores)
     _subtract_largest(scores)
     np.exp(scores, out=scores)
     scores /= np.einsum("ij->i", scores)[:, None]
     return scores
+
+
+def _check_shapes(X: Array, by_class: Floats, offsets: Floats, others_fit: bool) -> None:
+    # Kernels don't check bounds, and a model's arrays may come from a forged file.
+    if not others_fit or by_class.shape != (*offsets.shape, X.shape[1]):
+        raise InputError(
+            f"The model's arrays don't fit each other or the {X.shape[1]:,} columns. Fit it again."
+        )
+
+
+def _check_some_class(scores: Floats) -> None:
+    if scores.shape[1] == 0:
+        raise InputError("The model has no classes. Fit it again.")
 
 
 @vector_kernel

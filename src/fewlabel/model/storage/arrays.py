@@ -9,10 +9,15 @@ from numpy.lib import format as npy
 from fewlabel._core.types import Array
 
 _MAX_EMPTY_CELLS = 10_000_000
+_VALID = {"b": ("u1", 1), "U": ("u4", 0x10FFFF)}
 
 
 def to_npy(array: Array) -> bytes:
     """Write an array that holds no Python objects."""
+    if array.dtype.names:  # the padding between fields holds whatever was in memory
+        array, padded = np.zeros(array.shape, array.dtype), array
+        for name in padded.dtype.names or ():
+            array[name] = padded[name]
     buffer = io.BytesIO()
     npy.write_array(buffer, array, version=(1, 0), allow_pickle=False)
     return buffer.getvalue()
@@ -31,14 +36,12 @@ def from_npy(data: bytes) -> Array:
         check_empty_shape(shape)
     buffer.seek(0)
     array: Array = npy.read_array(buffer, allow_pickle=False)
-    # NumPy makes strings of such code points without checking, and Python can't handle them.
-    if (
-        dtype.kind == "U"
-        and size
-        and np.frombuffer(data[-size:], dtype.str[0] + "u4").max() > 0x10FFFF
-    ):
-        raise ValueError("an array of strings is not Unicode")
-    return array.astype(dtype.newbyteorder("="), copy=False)
+    array = array.astype(dtype.newbyteorder("="), copy=False)
+    # NumPy lets these through, and compiled code counts on their absence.
+    unit, largest = _VALID.get(dtype.kind, (None, 0))
+    if unit and size and array.ravel("K").view(unit).max() > largest:
+        raise ValueError(f"an array holds values that are not of its type, {dtype}")
+    return array
 
 
 def check_empty_shape(shape: tuple[int, ...]) -> None:

@@ -17,14 +17,14 @@ _LIBRARIES = ("fewlabel", "numpy", "pandas", "scikit-learn", "scipy")
 
 def write_model(fields: dict[str, Any], path: str | os.PathLike[str]) -> None:
     """Write a table model's fields. An old file stays whole unless the new one is."""
-    data = archive.zipped(_stored(fields))
+    data = archive.zipped(_stored(fields, whole=True))
     with atomic_write(path) as file:
         file.write(data)
 
 
 def check_storable(value: Any) -> None:
     """Raise the error that `write_model` would for a model with this estimator."""
-    _stored({"estimator_": value})
+    _stored({"estimator_": value}, whole=False)
 
 
 def read_model(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -46,7 +46,7 @@ def read_model(path: str | os.PathLike[str]) -> dict[str, Any]:
     raise InputError(f"Cannot open the model {os.fspath(path)!r}: {problem}") from cause
 
 
-def _stored(fields: dict[str, Any]) -> archive.Members:
+def _stored(fields: dict[str, Any], *, whole: bool) -> archive.Members:
     try:
         writer = Writer()
         encoded = writer.attributes(fields)
@@ -55,7 +55,9 @@ def _stored(fields: dict[str, Any]) -> archive.Members:
         document = archive.to_json({"libraries": libraries, "fields": encoded})
         members = archive.with_manifest({_MODEL: document, **writer.members, **extra})
         archive.check_sizes([(name, len(data)) for name, data in members.items()])
-        _decoded(dict(members))  # better refused now than when the model is needed
+        loaded = _decoded(dict(members))  # better refused now than when the model is needed
+        if whole:
+            check_fields(loaded)
     except InputError as error:
         raise InputError(f"Cannot save the model: {error}") from error.__cause__
     except RecursionError:

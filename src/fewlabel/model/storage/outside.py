@@ -9,13 +9,13 @@ from sklearn.base import BaseEstimator
 
 from fewlabel._core.errors import InputError
 from fewlabel.model.storage.archive import Members, to_json, zipped
-from fewlabel.model.storage.arrays import from_npy
+from fewlabel.model.storage.arrays import from_npy, to_npy
 
 _FOLDER, _SCHEMA = "skops/", "schema.json"
 
 _BY_MODULE = {
     "builtins": "object range",
-    "numpy": "dtype mean median",
+    "numpy": "dtype floating integer mean median number",
     "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
     "sklearn.compose._column_transformer": "make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor": "TreePredictor",
@@ -46,6 +46,10 @@ TRUSTED = [f"{module}.{name}" for module, names in _BY_MODULE.items() for name i
 def is_plain(value: Any) -> bool:
     """Say whether an object is wholly given by its class and its `__dict__`."""
     kind = type(value)
+    try:
+        object.__new__(kind)
+    except TypeError:  # a compiled type, such as a ufunc
+        return False
     hooks = ("__new__", "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__")
     return hasattr(value, "__dict__") and all(
         getattr(kind, hook, None) in (getattr(object, hook, None), getattr(BaseEstimator, hook))
@@ -77,8 +81,8 @@ def dump(parts: list[tuple[str, Any]]) -> Members:
             if isinstance(node.get("__loader__"), str):
                 node.pop("__id__", None)
                 if "file" in node:
-                    name = f"{len(members)}.{node['file'].rpartition('.')[2]}"
-                    members[_FOLDER + name], node["file"] = file.read(node["file"]), name
+                    array, node["file"] = from_npy(file.read(node["file"])), f"{len(members)}.npy"
+                    members[_FOLDER + node["file"]] = to_npy(array)
             return node
 
         schema = json.loads(file.read(_SCHEMA), object_hook=steady)

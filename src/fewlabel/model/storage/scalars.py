@@ -24,7 +24,7 @@ def _moment_parts(moment: dt.datetime) -> list[Any]:
     return [moment.isoformat(), zone]
 
 
-def _in_zone(moment: dt.datetime, zone: str | None) -> Any:
+def _in_zone(moment: Any, zone: str | None) -> Any:
     # A zone that this system lacks leaves the same instant at a fixed offset.
     known = zone is not None and zone in zoneinfo.available_timezones()
     return moment.astimezone(zoneinfo.ZoneInfo(str(zone))) if known else moment
@@ -41,10 +41,17 @@ def _number(dtype: str, value: float) -> Any:
     return np.array(value, np.int64 if dtype[0] in "mM" else dtype).view(dtype)[()]
 
 
+def _decimal(text: str) -> Decimal:
+    number = Decimal(text)
+    if abs(number.adjusted()) > 1_000:  # writing out 1e999999999 would never end
+        raise ValueError("a decimal number is out of range")
+    return number
+
+
 SCALARS = {
     "float": Scalar(float, lambda v: [repr(v)], float),
     "bytes": Scalar(bytes, lambda v: [v.hex()], bytes.fromhex),
-    "decimal": Scalar(Decimal, lambda v: [str(v)], Decimal),
+    "decimal": Scalar(Decimal, lambda v: [str(v)], _decimal),
     "slice": Scalar(slice, lambda v: [v.start, v.stop, v.step], slice),
     "date": Scalar(dt.date, lambda v: [v.isoformat()], dt.date.fromisoformat),
     "time": Scalar(dt.time, lambda v: [v.isoformat()], dt.time.fromisoformat),

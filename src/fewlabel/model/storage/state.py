@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from sklearn.base import BaseEstimator
 from sklearn.utils import Bunch
 
 from fewlabel._core.errors import InputError
@@ -18,6 +19,7 @@ from fewlabel.model.storage.checks import check_object
 from fewlabel.model.storage.names import class_named, name_of
 from fewlabel.model.storage.scalars import SCALARS, scalar_tag
 
+_MAX_DEPTH = 6  # the time to print an estimator grows exponentially with its depth
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 _MAPPINGS: dict[str, type] = {"dict": dict, "bunch": Bunch}
 _SPARSE: dict[str, type] = {
@@ -35,6 +37,7 @@ class Writer:
     def __init__(self) -> None:
         self.members: Members = {}
         self.outside: list[tuple[str, Any]] = []
+        self._blanks: dict[type, int] = {}
 
     def encode(self, value: Any, where: str) -> Any:
         """Give the JSON for a value. `where` names it in messages."""
@@ -63,6 +66,8 @@ class Writer:
             return {"masked": self.encode([value.data, np.ma.getmaskarray(value)], where)}
         if isinstance(value, pd.Index):
             return {"index": self.encode(value.to_numpy(), where)}
+        if kind is pd.Series:
+            return {"series": self.encode([value.to_numpy(), value.index], where)}
         if ours := name_of(kind):
             return {"object": [ours, self.attributes(attributes_of(value), f"{where}.")]}
         if kind.__module__.startswith("fewlabel."):
@@ -72,8 +77,9 @@ class Writer:
             )
         # Opening up other libraries' objects finds ours inside them, to be named and checked.
         opened = outside.is_plain(value)
-        place = len(self.outside)
-        self.outside.append((where, object.__new__(kind) if opened else value))
+        place = self._blanks.setdefault(kind, len(self.outside)) if opened else len(self.outside)
+        if place == len(self.outside):
+            self.outside.append((where, object.__new__(kind) if opened else value))
         return {"outside": [place, self.attributes(vars(value), f"{where}.") if opened else None]}
 
     def attributes(self, values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -86,6 +92,7 @@ class Reader:
 
     def __init__(self, members: Members, outside: list[Any]) -> None:
         self._members, self._outside = members, outside
+        self._depth = 0
 
     def decode(self, node: Any) -> Any:
         """Give the value for some JSON."""
@@ -98,9 +105,7 @@ class Reader:
             case "array", str(name):
                 return from_npy(self._members.pop(name))
             case "object", [str(name), dict(attributes)]:
-                value = _built(class_named(name), self.attributes(attributes))
-                check_object(name, value)
-                return value
+                return self._ours(name, attributes)
             case "outside", [int(place), None]:
                 return self._outside[place]
             case "outside", [int(place), dict(attributes)] if outside.is_plain(
@@ -114,6 +119,16 @@ class Reader:
     def attributes(self, nodes: dict[str, Any]) -> dict[str, Any]:
         """Decode named values."""
         return {name: self.decode(node) for name, node in nodes.items()}
+
+    def _ours(self, name: str, attributes: dict[str, Any]) -> Any:
+        kind, depth = class_named(name), self._depth
+        self._depth += issubclass(kind, BaseEstimator)
+        if self._depth > _MAX_DEPTH:
+            raise ValueError(f"it nests more than {_MAX_DEPTH} estimators")
+        value = _built(kind, self.attributes(attributes))
+        self._depth = depth
+        check_object(name, value)
+        return value
 
 
 def attributes_of(value: Any) -> dict[str, Any]:
@@ -160,6 +175,8 @@ def _container(tag: str, parts: Any) -> Any:
             return array
         case [np.ndarray() as data, np.ndarray() as mask] if tag == "masked":
             return np.ma.MaskedArray(data, mask)
+        case [np.ndarray() as data, pd.Index() as index] if tag == "series":
+            return pd.Series(data, index)
         case np.ndarray() if tag == "index":
             return pd.Index(parts, dtype=object if parts.dtype == object else None)
     raise ValueError(f"a value tagged {tag[:60]!r} is malformed, or only a later fewlabel knows it")
