@@ -30,7 +30,8 @@ class Filling(NamedTuple):
     def added(self) -> pd.DataFrame:
         """The confidence and source columns."""
         confidence, source = added_names(self.target)
-        return pd.DataFrame({confidence: self.confidences, source: SOURCES[self.sources]})
+        sources = pd.Series(SOURCES).array.take(self.sources)
+        return pd.DataFrame({confidence: self.confidences, source: sources})
 
     def counts(self) -> Array:
         """The rows filled with each class, and last the rows left blank."""
@@ -39,15 +40,18 @@ class Filling(NamedTuple):
 
     def filled(self, column: "pd.Series[Any] | None") -> "pd.Series[Any]":
         """The target column with its new labels, in its own type if that can hold them."""
-        new = self.new_labels()
         if column is None or column.isna().all():
-            return new.convert_dtypes() if new.isna().any() else new.infer_objects()
-        result = column.astype(object).mask(self.codes >= 0, new)
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            levels = column.cat.categories.union(pd.Index(self.classes), sort=False)
-            return result.astype(pd.CategoricalDtype(levels, column.cat.ordered))
-        same_kind = (column.dtype.kind in "OU") == (self.classes.dtype.kind in "OU")
-        return result.astype(column.dtype) if same_kind else result
+            classes = pd.Series(self.classes)
+            classes = classes.convert_dtypes() if (self.codes < 0).any() else classes
+            return pd.Series(classes.array.take(self.codes, allow_fill=True))
+        dtype: Any = column.dtype
+        if isinstance(dtype, pd.CategoricalDtype):
+            levels = dtype.categories.union(pd.Index(self.classes), sort=False)
+            dtype = pd.CategoricalDtype(levels, dtype.ordered)
+        elif (dtype.kind in "OU") != (self.classes.dtype.kind in "OU"):
+            dtype = object
+        new = pd.Series(self.classes).astype(dtype).take(np.maximum(self.codes, 0))
+        return column.astype(dtype).mask(self.codes >= 0, new.set_axis(column.index))
 
 
 def filled_summary(classes: Array, counts: Array) -> str:

@@ -216,12 +216,17 @@ class TableModel:
         table = self._features.select(table)
         if len(rows) == 0:
             return Guesses(np.zeros(0, np.int32), np.zeros((0, len(self.classes_))))
+        training = self._training
+        if training is not None and not table.equals(self._features.select(training.table)):
+            training = None
         known = getattr(self.estimator_, "label_distributions_", None)
-        reusable = known is not None and is_ours(self.estimator_) and self._training
-        if reusable and table.equals(self._features.select(self._own_training().table)):
+        if training is not None and known is not None and is_ours(self.estimator_):
             probabilities = np.asarray(known)[rows]
             return Guesses(probabilities.argmax(1).astype(np.int32), probabilities)
-        X = self._X(table if len(rows) == len(table) else table.take(rows))
+        if training is not None:
+            X = take_rows(training.X, rows)
+        else:
+            X = self._X(table if len(rows) == len(table) else table.take(rows))
         return guess(self.estimator_, X, len(self.classes_))
 
     def _with_probabilities(self, guesses: Guesses) -> Floats:

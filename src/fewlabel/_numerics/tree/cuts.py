@@ -5,7 +5,7 @@ ranks gets a class histogram. One with many is sorted through a bitmap of its ra
 node searches it, is kept sorted as the nodes split.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -132,7 +132,7 @@ def _scan(
     agreement = mode == _AGREEMENT
     for place in range(len(nodes)):
         start = np.uint64(spans[nodes[place], 0])
-        length = np.int64(spans[nodes[place], 1]) - np.int64(start)
+        length: Any = np.int64(spans[nodes[place], 1]) - np.int64(start)
 
         # Number the labels that this node holds: deep nodes have few, however many there are.
         n_labels = 3 if agreement else 0
@@ -188,7 +188,8 @@ def _scan(
                     for i in range(length):
                         seen[i] = values[np.uint64(offset + seen[i])] >= threshold
                     least, most, missing = np.uint32(0), np.uint32(1), 2
-                first, last = np.int64(least), np.int64(most)
+                first: Any = np.int64(least)
+                last: Any = np.int64(most)
                 if (last - first + 1) * n_labels <= min(_CELLS_PER_ROW * length, _MAX_CELLS):
                     n_lined = _by_histogram(
                         seen, marks, length, first, last, n_labels, cells, line_ranks, line_marks
@@ -260,7 +261,7 @@ def _by_histogram(
             cells[np.uint64(cell)] = 0
             line_ranks[count], line_marks[count] = least + rank, weight << _LABEL_BITS | label
             count += np.uint64(weight != 0)
-    return np.int64(count)
+    return np.int64(count)  # type: ignore[return-value]
 
 
 @kernel

@@ -47,7 +47,8 @@ class _Splits(NamedTuple):
         """Count the errors left by the splits that are stronger than each cost."""
         order = (-self.strength).argsort()
         n_kept = (-self.strength[order]).searchsorted(-costs * _ROUNDING)
-        return self.root_errors - np.append(0.0, self.saved[order].cumsum())[n_kept]
+        saved: Floats = np.append(0.0, self.saved[order].cumsum())[n_kept]
+        return self.root_errors - saved
 
 
 def fit_pruned_tree(task: Task, rows: Rows, folds: Rows | None, se: float) -> PrunedTree:
