@@ -1,14 +1,16 @@
-"""Principal axes of dense or sparse rows."""
+"""Directions worth looking along: principal axes, and those in which neighbours agree."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fewlabel._core.types import Floats
+from fewlabel._numerics.neighbours import nearest
 
 _MAX_EXACT = 400
 _N_APPROXIMATE = 100
 _POWER_STEPS = 4
+_NEIGHBOURS = 3
 
 
 class Axes(NamedTuple):
@@ -33,11 +35,10 @@ def principal_axes(X: Any, random: np.random.Generator) -> Axes:
     mean = np.asarray(X.mean(0)).ravel()
     basis, reduced = None, X
     if width > _MAX_EXACT or not isinstance(X, np.ndarray):
-        exact = n <= _MAX_EXACT
-        mixes = np.eye(n) if exact else random.standard_normal((n, _N_APPROXIMATE))
-        for _ in range(1 if exact else _POWER_STEPS):
+        mixes = np.eye(n) if n <= _MAX_EXACT else random.standard_normal((n, _N_APPROXIMATE))
+        for _ in range(0 if n <= _MAX_EXACT else _POWER_STEPS):
             basis = X.T @ (mixes - mixes.mean(0))
-            mixes = _orthonormal(X @ basis - mean @ basis) if not exact else mixes
+            mixes = np.linalg.qr(X @ basis - mean @ basis)[0]
         basis = _orthonormal(X.T @ (mixes - mixes.mean(0)))
         reduced = X @ basis
     reduced = reduced - reduced.mean(0)
@@ -46,6 +47,24 @@ def principal_axes(X: Any, random: np.random.Generator) -> Axes:
         return Axes(np.zeros((width, 1)), np.zeros(1), np.ones(1))
     directions = directions if basis is None else basis @ directions
     return Axes(directions, mean @ directions, sums / n)
+
+
+def smooth_directions(Z: Floats, variances: Floats) -> Floats:
+    """Map principal coordinates to a space stretched where near neighbours differ least.
+
+    This is discriminant analysis with each row's neighbours standing in for its class.
+    """
+    whitener = 1 / np.sqrt(variances + 0.005 * variances.mean())
+    Z = Z * whitener
+    gaps = (Z[nearest(Z, Z, _NEIGHBOURS + 1).rows[:, 1:]] - Z[:, None]).reshape(-1, Z.shape[1])
+    within, turn = np.linalg.eigh(gaps.T @ gaps / len(gaps))
+    if not within.mean() > 1e-9:
+        return np.diag(whitener)
+    turn /= np.sqrt(within + 0.05 * within.mean())
+    ratios, axes = np.linalg.eigh(turn.T @ (Z.T @ Z / len(Z)) @ turn)
+    # The least ratio is what noise gets. No variance ends up above 1.
+    stretch = np.sqrt(ratios - 0.999 * ratios[0]) / ratios[-1]
+    return (whitener[:, None] * turn) @ axes * stretch  # type: ignore[no-any-return]
 
 
 def _leading(gram: Floats) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewlabel._core.types import Array, Floats
+from fewlabel._core.types import Array
 from fewlabel._numerics.kernels import squared_distances
 
 _LLOYD_STEPS = 10
@@ -56,20 +56,23 @@ def soft_k_means(X: Array, seeds: Array) -> Clusters:
     return Clusters(centers / variance[:, :, None], -0.5 * (centers**2).sum(2) / variance)
 
 
-def tied_mixture(X: Array, variances: Floats, seeds: Array) -> Clusters:
-    """Fit Gaussians with one shared covariance to centred, uncorrelated columns."""
-    scale = np.sqrt(variances + 0.05 * variances.mean()).astype(X.dtype)
-    scaled, members = X / scale, _lloyd(X, seeds)[1]
+def tied_mixture(X: Array, seeds: Array) -> Clusters:
+    """Fit Gaussians with one shared covariance, by EM from k-means. X should be centred."""
+    covariance = (X.T @ X).astype(float) / len(X)
+    covariance.flat[:: len(covariance) + 1] += 0.05 * covariance.diagonal().mean()
+    whitener = np.linalg.inv(np.linalg.cholesky(covariance))
+    scaled, members = (whitener.astype(X.dtype) @ X.T).T, _lloyd(X, seeds)[1]
+    identity = np.eye(seeds.shape[1]) * (1 + 1e-4)
     for _ in range(_EM_STEPS):
         mass = members.sum(2) + 1e-6
         means = (members @ scaled / mass[:, :, None]).astype(float)
         shares = mass / len(X)
-        # The covariance within clusters is the identity less that between them.
-        between = (means.mT * shares[:, None]) @ means
-        weights = np.linalg.solve(np.eye(X.shape[1]) * (1 + 1e-4) - between, means.mT).mT
+        # The covariance within clusters is the identity less that between them, so Woodbury's
+        # identity leaves a system with one row a cluster.
+        weights = np.linalg.solve(identity - means @ means.mT * shares[:, None], means)
         offsets = np.log(shares) - 0.5 * (weights * means).sum(2)
         members = Clusters(weights.astype(X.dtype), offsets.astype(X.dtype)).memberships(scaled)
-    return Clusters(weights / scale, offsets)
+    return Clusters(weights @ whitener, offsets)
 
 
 def _lloyd(X: Array, centers: Array) -> tuple[Array, Array]:

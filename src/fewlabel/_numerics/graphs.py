@@ -10,10 +10,11 @@ from fewlabel._numerics.jit import vector_kernel
 from fewlabel._numerics.neighbours import Neighbours
 
 _LANES = 32
+_MAX_COLUMNS = 96
 
 
 def edge_weights(neighbours: Neighbours, k: int, n_points: int) -> Any:
-    """Give a sparse matrix of edges to the first `k` neighbours, in units of the last's distance."""
+    """Give the sparse edges to the first `k` neighbours, in units of the last one's distance."""
     rows, distances = neighbours.rows[:, :k], neighbours.squared_distances[:, :k]
     weights = np.exp(-4 * (distances / np.maximum(distances[:, -1:], 1e-30)))
     starts = np.arange(len(rows) + 1, dtype=np.int32) * np.int32(rows.shape[1])
@@ -43,9 +44,9 @@ class Graph(NamedTuple):
         center = 1 + leak
         result = np.empty(sources.shape, np.float32)
         # A few columns at a time stay in cache, and fill the vector registers.
-        for first in range(0, sources.shape[1], _LANES):
-            part = sources[:, first : first + _LANES]
-            pull = np.zeros((len(part), _LANES), np.float32)
+        for first in range(0, sources.shape[1], _MAX_COLUMNS):
+            part = sources[:, first : first + _MAX_COLUMNS]
+            pull = np.zeros((len(part), -(-part.shape[1] // _LANES) * _LANES), np.float32)
             pull[:, : part.shape[1]] = part
             pull /= self.degrees[:, None]
             before, now, factor = np.zeros_like(pull), pull / np.float32(center), 2.0
@@ -54,7 +55,7 @@ class Graph(NamedTuple):
                 ahead, back = np.float32(factor / center), np.float32(1 - factor)
                 _step(starts, columns, self.steps.data, pull, now, before, ahead, back)
                 before, now = now, before
-            result[:, first : first + _LANES] = now[:, : part.shape[1]]
+            result[:, first : first + _MAX_COLUMNS] = now[:, : part.shape[1]]
         return result
 
 
@@ -68,9 +69,14 @@ def _step(
     for i in range(len(pull)):
         for lane in range(len(total)):
             total[lane] = pull[i, lane]
-        for edge in range(starts[i], starts[i + 1]):
-            j, weight = columns[edge], weights[edge]
-            for lane in range(len(total)):
-                total[lane] += weight * now[j, lane]
+        # Four edges share each pass over the total. Past the last edge, the weights are zero.
+        last = np.int64(starts[i + 1]) - 1
+        for edge in range(starts[i], last + 1, 4):
+            e1, e2, e3 = min(edge + 1, last), min(edge + 2, last), min(edge + 3, last)
+            j0, j1, j2, j3 = columns[edge], columns[e1], columns[e2], columns[e3]
+            w0, w1 = weights[edge], weights[e1] * np.float32(e1 > edge)
+            w2, w3 = weights[e2] * np.float32(e2 > e1), weights[e3] * np.float32(e3 > e2)
+            for k in range(len(total)):
+                total[k] += w0 * now[j0, k] + w1 * now[j1, k] + w2 * now[j2, k] + w3 * now[j3, k]
         for lane in range(len(total)):
             before[i, lane] = ahead * total[lane] + back * before[i, lane]

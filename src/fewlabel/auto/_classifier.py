@@ -10,8 +10,7 @@ from fewlabel._core.types import Codes, Floats
 from fewlabel._fitting.base import Classifier, random_generator
 from fewlabel._numerics.threads import one_blas_thread
 from fewlabel.auto._ensemble import fit_ensemble
-from fewlabel.auto._input import Cells, frame_cells, learn_features, matrix_cells
-from fewlabel.tables.features import Features
+from fewlabel.auto._input import Cells, Schema, matrix_cells
 from fewlabel.tables.frames import as_frame, is_table
 
 
@@ -64,7 +63,7 @@ class AutoClassifier(Classifier):
     _accepts_sparse = True
     _accepts_text = True
 
-    _features: Features | None
+    _schema: Schema | None
 
     def __init__(self, random_state: Any = 0) -> None:
         self.random_state = random_state
@@ -77,24 +76,24 @@ class AutoClassifier(Classifier):
 
     def _check_X(self, X: Any, *, reset: bool) -> Cells:
         if reset:
-            self._features = None
-        if is_table(X) and (reset or self._features is not None):
+            self._schema = None
+        if is_table(X) and (reset or self._schema is not None):
             frame = as_frame(X)
-            if reset:
+            if reset and 0 in frame.shape:
+                raise InputError(f"The table's shape is {frame.shape}. Give it rows and columns.")
+            if self._schema is None:
                 validate_data(self, X, skip_check_array=True)
-                self._features = learn_features(frame)
-            assert self._features is not None
-            return frame_cells(self._features, frame)
+                self._schema = Schema.learn(frame)
+            return self._schema.cells(frame)
+        if self._schema is not None and len(self._schema.numeric) < self.n_features_in_:
+            raise InputError(
+                f"X is a {type(X).__name__}, but the model was fitted to a table whose columns are "
+                "not all numbers. Give a table with the same columns."
+            )
+        kinds = [np.float64, np.float32]
         X = validate_data(
-            self,
-            X,
-            reset=reset,
-            accept_sparse="csr",
-            dtype=[np.float64, np.float32],
-            ensure_all_finite=False,
+            self, X, reset=reset, accept_sparse="csr", dtype=kinds, ensure_all_finite=False
         )
-        if self._features is not None:
-            raise InputError("The model was fitted to a table. Give a table with the same columns.")
         return matrix_cells(X)
 
     def _fit(self, X: Cells, codes: Codes) -> None:

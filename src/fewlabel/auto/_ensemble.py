@@ -1,22 +1,23 @@
 """Fits the members on a core of the rows, mixes them, and scores any rows in blocks."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fewlabel._core.types import Array, Codes, Floats, Rows
+from fewlabel._fitting.base import draw_seed
 from fewlabel._numerics.threads import in_threads, run_in_threads
-from fewlabel.auto import _kernel_members as kernels
-from fewlabel.auto import _supervised_members as supervised
 from fewlabel.auto._input import Cells, Reader
 from fewlabel.auto._members import Family, Lesson
 from fewlabel.auto._mixing import Mixture
-from fewlabel.auto._views import Geometry, Views
+from fewlabel.auto._plan import Job, plan
+from fewlabel.auto._views import Geometry, Views, learn_views
 
 MAX_KERNEL_LABELS = 1000
 _BLOCK_ROWS = 1920
+_PROBE_ROWS = 200
+_MIN_PROBES = 10
 
 
 @dataclass
@@ -48,84 +49,78 @@ def fit_ensemble(
 ) -> tuple[Ensemble, dict[str, float], Floats]:
     """Give the model, its members' weights, and its left-out probabilities."""
     labeled = np.flatnonzero(codes >= 0)
-    counts = np.bincount(codes[labeled])
-    taught = _taught(codes[labeled], random)
+    given, counts = codes[labeled], np.bincount(codes[labeled])
+    taught = _taught(given, random)
     core = _core(len(codes), labeled[taught], random)
     reader = Reader.learn(cells, core)
-    views = Geometry.learn(reader.read(cells, core), random)
-    lesson = Lesson(core.searchsorted(labeled[taught]), np.eye(len(counts))[codes[labeled[taught]]])
-    all_labeled = Views(views.geometry, reader.read(cells, labeled))
-    jobs = _jobs(views, lesson, all_labeled, codes[labeled], taught, random)
-    families = [family for found in in_threads(lambda job: job(), jobs) for family in found]
-
-    left_out = _stacked([family.left_out for family in families])
-    others = np.setdiff1d(np.arange(len(core)), lesson.rows)
-    others = random.permutation(others)[:300] if len(others) else lesson.rows
-    probe = _stacked([family.scorer.scores(views[family.view][others]) for family in families])
-    sizes = np.sqrt((probe**2).mean((1, 2)))
+    views = learn_views(reader.read(cells, core), random)
+    lesson = Lesson(core.searchsorted(labeled[taught]), given[taught], draw_seed(random))
+    whole = Lesson(np.arange(len(given)), given, lesson.seed)
+    subset = len(taught) < len(given)
+    labeled_views = Views(views.geometry, reader.read(cells, labeled)) if subset else views
     # Without its one label a class is unknown, so such a row says nothing about the members.
-    scored = counts[codes[labeled[taught]]] > 1
-    priors = np.array([family.prior for family in families for _ in family.names])
+    scored = counts[lesson.codes] > 1
+    probes = _probes(codes[core], int(scored.sum()), random)
+
+    def run(job: Job) -> list[_Fitted]:
+        if job.all_labels and subset:
+            found = job.fit(labeled_views[job.view], whole)
+            found = [family._replace(left_out=family.left_out[taught]) for family in found]
+        else:
+            found = job.fit(views[job.view], lesson)
+        return [_Fitted(job, family, _sizes(family, views[job.view], probes)) for family in found]
+
+    jobs = plan(views.geometry, len(counts), len(cells.categories) / cells.shape[1])
+    fitted = [each for found in in_threads(run, jobs) for each in found]
+    priors = {
+        job.name(member): job.prior * prior
+        for job, family, _ in fitted
+        for member, prior in family.priors.items()
+    }
+    left_out = _stacked([each.family.left_out[scored] for each in fitted])
+    sizes = np.concatenate([each.sizes for each in fitted])
     mixture = Mixture.learn(
-        left_out[:, :, scored], codes[labeled[taught]][scored], sizes, priors, counts
+        left_out, lesson.codes[scored], sizes, np.array(list(priors.values())), counts
     )
     left_out_proba = np.full((len(labeled), len(counts)), np.nan)
-    left_out_proba[taught[scored]] = mixture.probabilities(left_out[:, :, scored])
+    left_out_proba[taught[scored]] = mixture.probabilities(left_out)
 
-    names = [name for family in families for name in family.names]
-    order = np.argsort(-mixture.weights, kind="stable")
-    weights = {names[i]: float(mixture.weights[i]) for i in order if mixture.weights[i]}
-    used = np.split(mixture.weights > 0, np.cumsum([len(family.names) for family in families]))
+    weights = sorted(zip(priors, mixture.weights.tolist(), strict=True), key=lambda x: -x[1])
+    ensemble = Ensemble(reader, views.geometry, *_in_use(fitted, mixture))
+    return ensemble, {name: weight for name, weight in weights if weight}, left_out_proba
+
+
+class _Fitted(NamedTuple):
+    job: Job
+    family: Family
+    sizes: Floats
+
+
+def _probes(codes: Codes, n_scored: int, random: np.random.Generator) -> Rows | None:
+    """Choose rows on which to measure the size of scores. None leaves it to the left-out ones."""
+    unlabeled = np.flatnonzero(codes < 0)
+    if len(unlabeled) >= _MIN_PROBES:
+        return random.permutation(unlabeled)[:_PROBE_ROWS]
+    return None if n_scored >= _MIN_PROBES else np.arange(len(codes))
+
+
+def _sizes(family: Family, Z: Any, probes: Rows | None) -> Floats:
+    """Give each member's root mean square score."""
+    scores = family.left_out if probes is None else family.scorer.scores(Z[probes])
+    return np.sqrt(np.square(scores, dtype=float).mean((0, 2)))  # type: ignore[no-any-return]
+
+
+def _in_use(fitted: list[_Fitted], mixture: Mixture) -> tuple[list[tuple[str, Any, Rows]], Mixture]:
+    """Drop the families without weight, whose views then need not be computed."""
+    used = np.split(
+        mixture.weights > 0, np.cumsum([len(each.sizes) for each in fitted[:-1]], dtype=int)
+    )
     scorers = [
-        (family.view, family.scorer, np.flatnonzero(members))
-        for family, members in zip(families, used, strict=False)
+        (job.view, family.scorer, np.flatnonzero(members))
+        for (job, family, _), members in zip(fitted, used, strict=True)
         if members.any()
     ]
-    ensemble = Ensemble(reader, views.geometry, scorers, mixture.select(mixture.weights > 0))
-    return ensemble, weights, left_out_proba
-
-
-def _jobs(
-    views: Views, lesson: Lesson, labeled: Views, codes: Codes, taught: Rows,
-    random: np.random.Generator,
-) -> list[Callable[[], list[Family]]]:  # fmt: skip
-    seed, n_classes = int(random.integers(2**31)), lesson.targets.shape[1]
-
-    def rng() -> np.random.Generator:
-        return np.random.default_rng(seed)
-
-    def space(view: str) -> Callable[[], list[Family]]:
-        Z = views[view]
-        return lambda: [
-            kernels.linear_family(f"linear, {view}", view, Z, lesson),
-            kernels.gaussian_family(view, Z, lesson, rng()),
-            *kernels.graph_families(view, Z, lesson),
-        ]
-
-    def axes() -> list[Family]:
-        Z = views["main"]
-        sizes = sorted({min(q, Z.shape[1]) for q in (n_classes - 1, 2 * n_classes, 4 * n_classes)})
-        return [kernels.linear_family(f"linear, {q} axes", "main", Z[:, :q], lesson) for q in sizes]
-
-    def plain() -> list[Family]:
-        Z = labeled["columns"]
-        found = [
-            supervised.forest_family("columns", Z, codes, seed, extra=False),
-            supervised.forest_family("columns", Z, codes, seed + 1, extra=True),
-            supervised.logistic_family("columns", Z, codes, seed),
-        ]
-        return [family._replace(left_out=family.left_out[taught]) for family in found]
-
-    ranked = "ranked" if "ranked" in views.geometry.axes else "main"
-    return [
-        plain,
-        lambda: kernels.cluster_families(
-            "denoised", views["denoised"], lesson, rng(), mixture=False
-        ),
-        lambda: kernels.cluster_families(ranked, views[ranked], lesson, rng(), mixture=True),
-        *map(space, views.geometry.spaces),
-        axes,
-    ]
+    return scorers, mixture.select(mixture.weights > 0)
 
 
 def _taught(codes: Codes, random: np.random.Generator) -> Rows:

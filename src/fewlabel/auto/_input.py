@@ -8,11 +8,13 @@ import pandas as pd
 import scipy.sparse as sp
 
 from fewlabel._core.types import Array, Floats, Rows
-from fewlabel._fitting.inputs import check_finite
+from fewlabel._fitting.inputs import MAX_MAGNITUDE, check_finite
 from fewlabel._numerics.threads import chunks
+from fewlabel.tables import values
 from fewlabel.tables.encoding import TEXT_COLUMNS, Indicators
 from fewlabel.tables.features import Features
 from fewlabel.tables.formula import Formula
+from fewlabel.tables.frames import find_column
 from fewlabel.tables.text import WordWeights
 
 _NARROW = 100
@@ -40,28 +42,52 @@ class Block(NamedTuple):
     sparse: Any
 
 
-def learn_features(frame: pd.DataFrame) -> Features:
-    """Keep every column, and trust what the frame already says about categories and text."""
-    texts = frame.attrs.get(TEXT_COLUMNS, ())
-    terms: list[list[Any]] = []
-    for name, dtype in zip(frame.columns, frame.dtypes, strict=True):
-        column = ["column", name]
-        if isinstance(dtype, pd.CategoricalDtype):
-            terms.append([["category", column]])
+@dataclass
+class Schema:
+    """How a frame's columns are read. Plain numbers bypass `others`, which is slower."""
+
+    numeric: list[str]
+    others: Features | None
+
+    @classmethod
+    def learn(cls, frame: pd.DataFrame) -> Self:
+        """Keep every column, and trust what the frame already says about categories and text."""
+        texts = frame.attrs.get(TEXT_COLUMNS, ())
+        numeric: list[str] = []
+        terms: list[list[Any]] = []
+        for name, dtype in zip(frame.columns, frame.dtypes, strict=True):
+            if _is_plain(dtype):
+                numeric.append(name)
+            elif _is_blank(frame[name]):
+                continue
+            elif isinstance(dtype, pd.CategoricalDtype):
+                terms.append([["category", ["column", name]]])
+            else:
+                terms.append([["text", ["column", name]] if name in texts else ["column", name]])
+        formula = Formula("y", terms, list(frame.columns))
+        return cls(numeric, Features.learn(formula, frame) if terms else None)
+
+    def cells(self, frame: pd.DataFrame) -> Cells:
+        """Sort a frame's columns by kind."""
+        present = set(frame.columns)
+        names = [
+            name if name in present else find_column(name, frame.columns) for name in self.numeric
+        ]
+        part = frame[names]
+        if all(map(_is_plain, part.dtypes)):
+            matrix = part.to_numpy(float)
         else:
-            terms.append([["text", column] if name in texts else column])
-    return Features.learn(Formula("y", terms, list(frame.columns)), frame)
-
-
-def frame_cells(features: Features, frame: pd.DataFrame) -> Cells:
-    """Sort a frame's columns by kind."""
-    columns = [column for _, column in features.compute(frame).items()]
-    numbers = [column.to_numpy() for column in columns if column.dtype == float]
-    return Cells(
-        np.array(numbers).reshape(len(numbers), len(frame)).T,
-        tuple(column for column in columns if isinstance(column.dtype, pd.CategoricalDtype)),
-        tuple(column.to_numpy() for column in columns if column.dtype == object),
-    )
+            matrix = np.column_stack([values.numbers(part[name]) for name in names])
+        _check_numbers(matrix, np.array(names, object))
+        if self.others is None:
+            return Cells(matrix)
+        columns = [column for _, column in self.others.compute(frame).items()]
+        more = [column.to_numpy() for column in columns if column.dtype == float]
+        return Cells(
+            np.column_stack([matrix, *more]) if more else matrix,
+            tuple(column for column in columns if isinstance(column.dtype, pd.CategoricalDtype)),
+            tuple(column.to_numpy() for column in columns if column.dtype == object),
+        )
 
 
 def matrix_cells(X: Any) -> Cells:
@@ -72,11 +98,7 @@ def matrix_cells(X: Any) -> Cells:
         X.data[np.isnan(X.data)] = 0
         check_finite(X)
     else:
-        try:
-            for part in chunks(*X.shape):
-                check_finite(np.where(np.isnan(X[part]), 0, X[part]))
-        except ValueError:  # again on the whole, for the right row number
-            check_finite(np.where(np.isnan(X), 0, X))
+        _check_numbers(X, None)
     return Cells(X)
 
 
@@ -115,3 +137,16 @@ class Reader:
             np.hstack([none, *indicators]),
             sp.csr_array(sp.hstack(words, format="csr")) if words else None,
         )
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _is_blank(column: "pd.Series[Any]") -> bool:
+    return all(pd.isna(cell) is True or not str(cell).strip() for cell in column.array)
+
+
+def _check_numbers(X: Array, names: Array | None) -> None:
+    if any((np.abs(X[part], dtype=float) > MAX_MAGNITUDE).any() for part in chunks(*X.shape)):
+        check_finite(np.where(np.isnan(X), 0, X), names)

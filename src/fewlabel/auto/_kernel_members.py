@@ -14,15 +14,13 @@ from fewlabel._numerics.kernels import gaussian_kernel, kernel_ridge
 from fewlabel._numerics.neighbours import Neighbours, Points, nearest
 from fewlabel.auto._members import Family, Lesson, Scorer
 
-RIDGES = {"close fit": 0.1, "smooth fit": 1.0}
-GRAPH_SIZES = (5, 12)
-
-_LEAK = 0.01
-_DIFFUSION_STEPS = 24
+_RIDGES = (0.1, 1.0)
+_PRIORS = {"close fit": 0.5, "loose fit": 1.0}
+_SAME_POINT = 1e-12
 _REFERENCE_ROWS = 200
-_CLUSTER_ROWS = 2000
+_CLUSTER_ROWS = 1500
 _CLUSTER_AXES = 50
-_MAX_CLUSTERS = 128
+_MAX_CLUSTERS = 40
 _RESTARTS = 3
 
 
@@ -62,85 +60,99 @@ class Diffused(NamedTuple):
     """Scores at the points of graphs. A row elsewhere takes a mean over its neighbours."""
 
     points: Points
+    sizes: tuple[int, ...]
     values: list[Array]
 
     def scores(self, Z: Floats) -> Array:
-        places = self.points.find(Z)
+        places = self.points.find(Z := _snapped(Z))
         found = [values[places] for values in self.values]
         if len(new := np.flatnonzero(places < 0)):
-            neighbours = nearest(self.points.coordinates, Z[new], max(GRAPH_SIZES))
-            for k, values, scores in zip(GRAPH_SIZES, self.values, found, strict=True):
+            neighbours = nearest(self.points.coordinates, Z[new], max(self.sizes))
+            same = neighbours.squared_distances[:, 0] < _SAME_POINT
+            for k, values, scores in zip(self.sizes, self.values, found, strict=True):
                 edges = edge_weights(neighbours, k, len(values))
                 scores[new] = _times(edges, values) / edges.sum(1)[:, None, None]
+                scores[new[same]] = values[neighbours.rows[same, 0]]
         return np.concatenate(found, axis=1)
 
 
-def linear_family(name: str, view: str, Z: Any, lesson: Lesson) -> Family:
-    """Fit to the columns of Z, dense or sparse, which are the first of the view's."""
-    return _family([name], view, *_fit_linear(Z, lesson))
+def linear_families(Z: Any, lesson: Lesson) -> list[Family]:
+    """Fit to the columns of Z, dense or sparse."""
+    return [_family(["linear"], *_fit_linear(Z, lesson))]
 
 
-def gaussian_family(view: str, Z: Floats, lesson: Lesson, random: np.random.Generator) -> Family:
+def axis_families(Z: Floats, lesson: Lesson) -> list[Family]:
+    """Fit to the first few principal axes."""
+    n_classes = int(lesson.codes.max()) + 1
+    sizes = sorted({min(size, Z.shape[1]) for size in (n_classes - 1, 2 * n_classes)})
+    return [
+        _family([f"linear on {size} of the axes"], *_fit_linear(Z[:, :size], lesson))
+        for size in sizes
+    ]
+
+
+def gaussian_families(Z: Floats, lesson: Lesson) -> list[Family]:
     """Fit a Gaussian kernel as wide as the view, centred on a sample of all rows."""
-    n, width = len(lesson.rows), 2 * float(Z.var(0).sum()) or 1.0
-    centers = np.vstack([Z[lesson.rows], _sample(Z, _REFERENCE_ROWS, random)])
+    reference = _sample(Z, _REFERENCE_ROWS, np.random.default_rng(lesson.seed))
+    n, width = len(lesson.rows), 2 * float(np.einsum("ij,ij->", Z, Z)) / len(Z) or 1.0
+    centers = np.vstack([Z[lesson.rows], reference])
     kernel = gaussian_kernel(centers, centers, width)
     density = kernel[:, n:].mean(1)
     shift = density[n:].mean() - density[:n]
     duals, left_out = kernel_ridge(
-        kernel[:n, :n] - density[:n, None] + shift, lesson.targets, list(RIDGES.values())
+        kernel[:n, :n] - density[:n, None] + shift, lesson.targets, _RIDGES
     )
-    n_reference = len(centers) - n
-    reference = np.repeat(-duals.sum(0, keepdims=True) / n_reference, n_reference, axis=0)
-    linear = Linear(np.concatenate([duals, reference]), np.tensordot(shift, duals, 1))
-    return _family([f"Gaussian kernel, {view}"], view, Gaussian(centers, width, linear), left_out)
+    centering = np.repeat(-duals.sum(0, keepdims=True) / len(reference), len(reference), axis=0)
+    linear = Linear(np.concatenate([duals, centering]), np.tensordot(shift, duals, 1))
+    return [_family(["Gaussian kernel"], Gaussian(centers, width, linear), left_out)]
 
 
-def graph_families(view: str, Z: Floats, lesson: Lesson) -> list[Family]:
-    """Fit the kernels inv(A) D inv(A) of neighbour graphs, where A = (1 + leak) D - W."""
-    points, places = Points.distinct(Z)
+def graph_families(
+    Z: Floats, lesson: Lesson, *, sizes: tuple[int, ...], leak: float
+) -> list[Family]:
+    """Fit the kernels inv(A) D inv(A) of neighbour graphs, where A = (1 + leak) D - W.
+
+    Equal rows are one point: otherwise they would be each other's only neighbours.
+    """
+    points, places = Points.distinct(_snapped(Z))
     n = len(points.coordinates)
     if n < 2:
         return []
-    found = nearest(points.coordinates, points.coordinates, max(GRAPH_SIZES) + 1)
+    found = nearest(points.coordinates, points.coordinates, max(sizes) + 1)
     others = Neighbours(found.rows[:, 1:], found.squared_distances[:, 1:])
     shares = (np.bincount(places) / len(places)).astype(np.float32)
     sources = np.repeat(-shares[:, None], len(lesson.rows), axis=1)
     sources[places[lesson.rows], np.arange(len(lesson.rows))] += 1
 
-    values, left_out = [], []
-    for k in GRAPH_SIZES:
+    values, left_out, n_steps = [], [], round(2.2 / leak**0.5)
+    for k in sizes:
         graph = Graph.from_edges(edge_weights(others, k, n))
-        spread = graph.diffuse(sources, _LEAK, _DIFFUSION_STEPS)
+        spread = graph.diffuse(sources, leak, n_steps)
         weighted = spread * graph.degrees[:, None]
-        fits = kernel_ridge(spread.T @ weighted, lesson.targets, list(RIDGES.values()))
+        fits = kernel_ridge(spread.T @ weighted, lesson.targets, _RIDGES)
         duals = fits.duals.reshape(len(lesson.rows), -1).astype(np.float32)
-        scores = graph.diffuse(weighted @ duals, _LEAK, _DIFFUSION_STEPS)
-        values.append((scores - shares @ scores).reshape(n, len(RIDGES), -1))
+        scores = graph.diffuse(weighted @ duals, leak, n_steps)
+        values.append((scores - shares @ scores).reshape(n, len(_RIDGES), -1))
         left_out.append(fits.left_out)
-    names = [f"graph of {k} neighbours, {view}" for k in GRAPH_SIZES]
-    return [_family(names, view, Diffused(points, values), np.concatenate(left_out, axis=1))]
+    names = [f"graph of {k} neighbours" for k in sizes]
+    return [_family(names, Diffused(points, sizes, values), np.concatenate(left_out, axis=1))]
 
 
-def cluster_families(
-    view: str, Z: Floats, lesson: Lesson, random: np.random.Generator, *, mixture: bool
-) -> list[Family]:
+def cluster_families(Z: Floats, lesson: Lesson, *, mixture: bool) -> list[Family]:
     """Fit to the memberships of k-means or Gaussian mixtures, with 1, 2 and 4 clusters a class."""
-    sample = _sample(Z[:, :_CLUSTER_AXES], _CLUSTER_ROWS, random).astype(np.float32)
-    if not sample.any():
+    random, n_classes = np.random.default_rng(lesson.seed), int(lesson.codes.max()) + 1
+    sample = _sample(Z[:, :_CLUSTER_AXES], _CLUSTER_ROWS, random)
+    sample = np.asfortranarray(sample, np.float32)
+    if not sample.std(0).any():
         return []
-    n_classes = lesson.targets.shape[1]
     sizes = sorted({min(n_classes * each, _MAX_CLUSTERS, len(sample)) for each in (1, 2, 4)})
     seeds = spread_seeds(sample, sizes[-1], _RESTARTS, random)
     families = []
     for k in sizes:
-        if mixture:
-            clusters = tied_mixture(sample, sample.var(0, dtype=float), seeds[:, :k])
-        else:
-            clusters = soft_k_means(sample, seeds[:, :k])
+        clusters = (tied_mixture if mixture else soft_k_means)(sample, seeds[:, :k])
         linear, left_out = _fit_linear(_memberships(clusters, Z), lesson)
-        name = f"mixture of {k} Gaussians, {view}" if mixture else f"{k} k-means clusters, {view}"
-        families.append(_family([name], view, Clustered(clusters, linear), left_out))
+        name = f"mixture of {k} Gaussians" if mixture else f"{k} k-means clusters"
+        families.append(_family([name], Clustered(clusters, linear), left_out))
     return families
 
 
@@ -149,14 +161,19 @@ def _fit_linear(Z: Any, lesson: Lesson) -> tuple[Linear, Floats]:
     products, along = labeled @ labeled.T, labeled @ mean
     products = products if isinstance(products, np.ndarray) else products.toarray()
     kernel = products - along - along[:, None] + mean @ mean
-    duals, left_out = kernel_ridge(kernel, lesson.targets, list(RIDGES.values()))
+    duals, left_out = kernel_ridge(kernel, lesson.targets, _RIDGES)
     weights = _times(labeled.T, duals) - mean[:, None, None] * duals.sum(0)
     return Linear(weights, -np.tensordot(mean, weights, 1)), left_out
 
 
-def _family(kernels: list[str], view: str, scorer: Scorer, left_out: Floats) -> Family:
-    names = [f"{kernel}, {fit}" for kernel in kernels for fit in RIDGES]
-    return Family(names, view, scorer, left_out, 1.0)
+def _family(kernels: list[str], scorer: Scorer, left_out: Floats) -> Family:
+    priors = {f"{kernel}, {fit}": prior for kernel in kernels for fit, prior in _PRIORS.items()}
+    return Family(priors, scorer, left_out)
+
+
+def _snapped(Z: Floats) -> Floats:
+    """Drop the rounding error of the view, which varies with a row's place in its block."""
+    return Z.round(8)
 
 
 def _memberships(clusters: Clusters, Z: Floats) -> Array:

@@ -1,8 +1,11 @@
 """What every kind of member is given, and what it gives back."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
-from fewlabel._core.types import Array, Floats, Rows
+import numpy as np
+
+from fewlabel._core.types import Array, Codes, Floats, Rows
 
 
 class Scorer(Protocol):
@@ -13,18 +16,32 @@ class Scorer(Protocol):
 
 
 class Lesson(NamedTuple):
-    """The labels, as rows of a view and their one-hot classes."""
+    """Some rows of a view with their classes, and a seed. Every class is among them."""
 
     rows: Rows
-    targets: Floats
+    codes: Codes
+    seed: int
+
+    @property
+    def targets(self) -> Floats:
+        """The classes as rows of 0 and 1."""
+        return np.equal.outer(self.codes, np.arange(self.codes.max() + 1)).astype(float)
 
 
 class Family(NamedTuple):
-    """Members just fitted. `left_out` scores each labelled row without its own label."""
+    """Members just fitted. `left_out` scores each row of the lesson without its own label."""
 
-    names: list[str]
-    view: str
+    priors: dict[str, float]
+    """Each member's name, and its weight among its kin before any label is seen."""
     scorer: Scorer
     left_out: Floats
-    prior: float
-    """Each member's weight before any label is seen, up to a factor."""
+
+
+def by_fold(lesson: Lesson, n_folds: int, score: Callable[[Array], Array]) -> Floats:
+    """Collect `score(held)` over folds, where `held` marks the rows to leave out and score.
+
+    The folds ignore the classes, so that a row's label can't choose the rows that judge it.
+    """
+    folds = np.random.default_rng(lesson.seed).permutation(len(lesson.rows)) % n_folds
+    scores = np.concatenate([score(folds == fold) for fold in np.unique(folds)])
+    return scores[np.argsort(np.argsort(folds, kind="stable"))]

@@ -10,7 +10,8 @@ from fewlabel._core.types import Array, Codes, Floats
 
 _TEMPERATURES = np.array([0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4.5, 7, 10])
 _PRIOR_STRENGTH = 2.0
-_NEGLIGIBLE = 0.01
+_NEGLIGIBLE = 0.02
+_FLOOR = 0.003
 
 
 class Mixture(NamedTuple):
@@ -19,6 +20,8 @@ class Mixture(NamedTuple):
     slopes: Floats
     offsets: Floats
     weights: Floats
+    boldness: float
+    """The share of the geometric mean in the result. The rest is the plain mean."""
 
     @classmethod
     def learn(
@@ -41,17 +44,23 @@ class Mixture(NamedTuple):
         evidence -= 0.5 * (np.log(_TEMPERATURES[:, None] / 1.25) / 0.7) ** 2
         temperatures = np.exp(np.log(_TEMPERATURES) @ _softmax(evidence, 0))
         weights = _weights(0.99 * likelihoods(temperatures) + 0.01 / len(counts), priors)
-        return cls(*at(temperatures), _without_negligible(weights))
+        return cls(*at(temperatures), _without_negligible(weights), len(codes) / (len(codes) + 5))
 
     def select(self, members: Array) -> "Mixture":
         """Keep some members."""
-        return Mixture(*(values[members] for values in self))
+        return Mixture(
+            self.slopes[members], self.offsets[members], self.weights[members], self.boldness
+        )
 
     def probabilities(self, scores: Floats) -> Floats:
         """Mix scores by member, class and row into probabilities by row and class."""
         members = _calibrated(scores, self.slopes, self.offsets)
-        mixed: Floats = np.einsum("m,mcr->rc", self.weights, members, order="C")
-        return mixed
+        plain = np.einsum("m,mcr->cr", self.weights, members)
+        # The plain mean of members that agree is less sure than it should be, and their geometric
+        # mean is not. The floor keeps one member from vetoing a class.
+        members += _FLOOR / scores.shape[1]
+        pooled = _softmax(np.einsum("m,mcr->cr", self.weights, np.log(members, out=members)), 0)
+        return np.ascontiguousarray((plain + self.boldness * (pooled - plain)).T)
 
 
 def class_shares(counts: Array) -> Floats:

@@ -1,17 +1,16 @@
-"""Members that learn from the labelled rows alone: forests and logistic regression."""
+"""Members that can learn from any number of labels: forests and logistic regression."""
 
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from fewlabel._core.types import Array, Codes, Floats
 from fewlabel._numerics.forest import Forest, forest_probabilities, grow_forest
-from fewlabel._numerics.logistic import fit_logistic
+from fewlabel._numerics.logistic import fit_logistic, logistic_scores
 from fewlabel._numerics.scores import softmax
-from fewlabel.auto._members import Family
+from fewlabel.auto._members import Family, Lesson, by_fold
 
-_FOLDS = 5
-_PRIOR = 8.0
+_MAX_CANDIDATES = 32
 
 
 class Trees(NamedTuple):
@@ -27,39 +26,59 @@ class Trees(NamedTuple):
 class Logistic(NamedTuple):
     """Logistic probabilities, less the class shares."""
 
+    center: Floats
     weights: Floats
     offsets: Floats
     shares: Floats
 
-    def scores(self, Z: Floats) -> Array:
-        return (softmax(Z @ self.weights.T + self.offsets) - self.shares)[:, None]
+    def scores(self, Z: Any) -> Array:
+        scores = logistic_scores(Z, np.arange(Z.shape[0]), self.center, self.weights, self.offsets)
+        return (softmax(scores) - self.shares)[:, None]
 
 
-def forest_family(view: str, Z: Floats, codes: Codes, seed: int, *, extra: bool) -> Family:
+class Shares(NamedTuple):
+    """Scores of zero, which leave the class shares to decide."""
+
+    n_classes: int
+
+    def scores(self, Z: Any) -> Array:
+        return np.zeros((Z.shape[0], 1, self.n_classes))
+
+
+def forest_families(
+    Z: Floats, lesson: Lesson, *, kind: Literal["random forest", "extra trees", "bagged trees"]
+) -> list[Family]:
     """Grow a forest, and score each row by the trees that did not see it."""
-    counts = np.bincount(codes)
-    fit = grow_forest(Z, codes, len(counts), extra=extra, seed=seed)
-    others = (counts - np.eye(len(counts))[codes]) / (len(codes) - 1)
-    name, trees = (
-        "extra trees" if extra else "random forest",
-        Trees(fit.forest, counts / len(codes)),
+    Z, targets = Z[lesson.rows], lesson.targets
+    counts, half = targets.sum(0), min(-(-Z.shape[1] // 2), _MAX_CANDIDATES)
+    fit = grow_forest(
+        Z,
+        lesson.codes,
+        len(counts),
+        extra=kind == "extra trees",
+        n_candidates=half if kind == "bagged trees" else None,
+        seed=lesson.seed,
     )
-    return Family([name], view, trees, (fit.out_of_bag - others)[:, None], _PRIOR)
+    left_out = fit.out_of_bag - (counts - targets) / (len(Z) - 1)
+    return [Family({kind: 1.0}, Trees(fit.forest, counts / len(Z)), left_out[:, None])]
 
 
-def logistic_family(view: str, Z: Floats, codes: Codes, seed: int) -> Family:
+def logistic_families(Z: Any, lesson: Lesson) -> list[Family]:
     """Fit logistic regression, and score each row by a fit without its fold."""
-    n_classes = int(codes.max()) + 1
+    Z, n_classes = Z[lesson.rows], int(lesson.codes.max()) + 1
 
     def fit(known: Codes) -> Logistic:
-        found = fit_logistic(Z, known, n_classes, tol=1e-4, max_iter=100)
+        found = fit_logistic(Z, known, n_classes, tol=1e-3, max_iter=100)
         counts = np.bincount(known[known >= 0], minlength=n_classes)
-        offsets = found.offsets - found.weights @ found.center
-        return Logistic(found.weights, offsets, counts / counts.sum())
+        return Logistic(found.center, found.weights, found.offsets, counts / counts.sum())
 
-    folds = np.random.default_rng(seed).permutation(len(codes)) % _FOLDS
-    left_out = np.empty((len(codes), 1, n_classes))
-    for fold in np.unique(folds):
-        held = folds == fold
-        left_out[held] = fit(np.where(held, -1, codes)).scores(Z[held])
-    return Family(["logistic regression"], view, fit(codes), left_out, _PRIOR)
+    left_out = by_fold(
+        lesson, 5, lambda held: fit(np.where(held, -1, lesson.codes)).scores(Z[held])
+    )
+    return [Family({"logistic regression": 1.0}, fit(lesson.codes), left_out)]
+
+
+def share_families(Z: Any, lesson: Lesson) -> list[Family]:
+    """The one member for rows that nothing tells apart."""
+    scorer = Shares(int(lesson.codes.max()) + 1)
+    return [Family({"class shares": 1.0}, scorer, scorer.scores(lesson.rows))]

@@ -1,67 +1,22 @@
 """Views: the several geometries in which members see the rows. None is shaped by a label."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from fewlabel._core.types import Floats, Rows
-from fewlabel._numerics.axes import Axes, principal_axes
+from fewlabel._numerics.axes import Axes, principal_axes, smooth_directions
 from fewlabel.auto._input import Block
+from fewlabel.auto._scales import Scales
 
-_KNOTS = 128
-
-
-class Scales(NamedTuple):
-    """Fills gaps, drops constant columns, and puts the others on common scales."""
-
-    fills: Floats
-    flagged: Rows
-    """The numbers whose gaps get an indicator."""
-    kept: Rows
-    n_numbers: int
-    low: Floats
-    span: Floats
-    mean: Floats
-    deviation: Floats
-    knots: list[Floats]
-    """For each number, some values and their mid-ranks."""
-
-    @classmethod
-    def learn(cls, block: Block) -> Self:
-        gaps = np.isnan(block.numbers)
-        flagged, columns = np.flatnonzero(gaps.any(0)), np.arange(gaps.shape[1])
-        middle = np.sort(block.numbers, 0)[np.maximum((~gaps).sum(0) - 1, 0) // 2, columns]
-        fills = np.nan_to_num(middle)
-        X = _filled(block, fills, flagged)
-        kept = np.flatnonzero(np.ptp(X, axis=0) > 0)
-        X, n_numbers = X[:, kept], int(np.count_nonzero(kept < len(fills)))
-        low, span = X.min(0), np.ptp(X, axis=0)
-        X = (X - low) / span
-        knots = [_knots(column) for column in np.sort(X.T[:n_numbers])]
-        return cls(fills, flagged, kept, n_numbers, low, span, X.mean(0), X.std(0), knots)
-
-    def unit(self, block: Block) -> Floats:
-        """Give the columns with the fitted rows between 0 and 1, and others not far outside."""
-        X = _filled(block, self.fills, self.flagged).take(self.kept, axis=1) - self.low
-        return np.clip(X, -self.span, 2 * self.span, out=X) / self.span
-
-    def standard(self, unit: Floats) -> Floats:
-        deviation = self.deviation.copy()
-        deviation[self.n_numbers :] = 0.5
-        return (unit - self.mean) / deviation
-
-    def raw(self, unit: Floats) -> Floats:
-        span = self.span.copy()
-        span[: self.n_numbers] /= span[: self.n_numbers].max(initial=0)
-        return (unit - self.mean) * span
-
-    def ranked(self, unit: Floats) -> Floats:
-        ranks = unit.T.copy()
-        for column, knots in zip(ranks, self.knots, strict=False):
-            column[:] = np.interp(column, *knots)
-        ranks[self.n_numbers :] *= 0.5
-        return ranks.T
+_SMOOTH_AXES = 60
+_SMOOTH_ROWS = 3000
+_TOPICS = 30
+_COMMON_COLUMNS = 200
+_SPARSE_LENGTH = 4.0
+"""A typical sparse row's length: beside standardised columns, it counts as 16 of them."""
 
 
 @dataclass
@@ -69,28 +24,33 @@ class Geometry:
     """What it takes to place any row in each view."""
 
     scales: Scales
-    sparse_unit: float
+    sparse_units: Floats
+    common: Rows
+    """The sparse columns that are most often filled."""
     axes: dict[str, Axes]
-    n_rows: int
-
-    @classmethod
-    def learn(cls, block: Block, random: np.random.Generator) -> "Views":
-        """Learn from some rows, and give their views."""
-        size = 0.0 if block.sparse is None else float(np.abs(block.sparse.data).max(initial=0))
-        geometry = cls(Scales.learn(block), size or 1.0, {}, len(block.numbers))
-        views = Views(geometry, block)
-        names = ["standard", "raw", "ranked"] if len(geometry.scales.kept) else []
-        if block.sparse is not None:
-            names.append("sparse")
-        for name in names or ["standard"]:
-            geometry.axes[name] = principal_axes(views[f"{name} columns"], random)
-        return views
+    n_signal_axes: int
+    smooth: Floats
 
     @property
-    def spaces(self) -> list[str]:
-        """The views in which distances are measured."""
-        names = list(self.axes)
-        return [*names, "whitened", "denoised"]
+    def main(self) -> str:
+        """The view from which the whitened, denoised and smooth ones are derived."""
+        return "standard" if "standard" in self.axes else "sparse"
+
+
+def learn_views(block: Block, random: np.random.Generator) -> "Views":
+    """Learn a geometry from some rows, and give their views."""
+    geometry = Geometry(Scales.learn(block), *_sparse_columns(block.sparse), {}, 0, np.empty(0))
+    views = Views(geometry, block)
+    names = ["standard", "raw", "ranked"] if len(geometry.scales.kept) else []
+    names += [] if block.sparse is None else ["sparse"]
+    for name in names or ["standard"]:
+        geometry.axes[name] = principal_axes(views[f"{name} columns"], random)
+    main = views[geometry.main]
+    variances = geometry.axes[geometry.main].variances
+    geometry.n_signal_axes = _count_signal_axes(variances, len(main))
+    sample = main[random.permutation(len(main))[:_SMOOTH_ROWS], :_SMOOTH_AXES]
+    geometry.smooth = smooth_directions(sample, variances[:_SMOOTH_AXES])
+    return views
 
 
 class Views:
@@ -106,48 +66,70 @@ class Views:
         return self._known[name]
 
     def _compute(self, name: str) -> Any:
-        scales, axes = self.geometry.scales, self.geometry.axes
-        main = "sparse" if "sparse" in axes else "standard"
+        geometry, sparse = self.geometry, self._block.sparse
         match name:
-            case "unit":
-                return scales.unit(self._block)
+            case "centered":
+                return geometry.scales.centered(self._block)
             case "standard columns":
-                return scales.standard(self["unit"])
+                return geometry.scales.standard(self["centered"])
             case "raw columns":
-                return scales.raw(self["unit"])
+                return geometry.scales.raw(self["centered"])
             case "ranked columns":
-                return scales.ranked(self["unit"])
+                return geometry.scales.ranked(self["centered"])
             case "sparse columns":
-                return self._block.sparse / self.geometry.sparse_unit
-            case "main":
-                return self[main]
-            case "columns":
-                parts = [self["standard columns"]]
-                return np.hstack(
-                    [*parts, self["sparse"]]
-                    if "sparse" in axes
-                    else [*parts, self[main][:, : int(not parts[0].shape[1])]]
+                values = np.clip(
+                    sparse.data,
+                    -1e6 * (units := geometry.sparse_units[sparse.indices]),
+                    1e6 * units,
                 )
+                return sp.csr_array((values / units, sparse.indices, sparse.indptr), sparse.shape)
+            case "all columns":
+                if sparse is None:
+                    return self["standard columns"]
+                parts = [sp.csr_array(self["standard columns"]), self["sparse columns"]]
+                return sp.hstack(parts, format="csr")
+            case "robust columns":
+                # Ranks resist skew and outliers, and the values themselves keep the gaps.
+                blend = (self["ranked columns"] + np.clip(self["standard columns"], -3, 3)) / 2
+                blend[:, len(geometry.scales.knots) :] = self["ranked columns"][
+                    :, len(geometry.scales.knots) :
+                ]
+                if sparse is None:
+                    return blend
+                spreads = np.sqrt(geometry.axes["sparse"].variances[:_TOPICS])
+                return np.hstack([blend, np.clip(self["sparse"][:, :_TOPICS] / spreads, -3, 3)])
+            case "tree columns":
+                if sparse is None:
+                    return self["robust columns"]
+                common = self["sparse columns"][:, geometry.common].toarray()
+                return np.hstack([self["robust columns"], common])
             case "whitened":
-                variances = axes[main].variances
-                return self[main] / np.sqrt(variances + 0.02 * variances.mean())
+                variances = geometry.axes[geometry.main].variances
+                return self[geometry.main] / np.sqrt(variances + 0.02 * variances.mean())
+            case "angular":
+                Z = self["whitened"]
+                return Z / np.sqrt(np.einsum("ij,ij->i", Z, Z) + 1e-9)[:, None]
             case "denoised":
-                return self[main][:, : _signal_rank(axes[main].variances, self.geometry.n_rows)]
-        return axes[name].project(self[f"{name} columns"])
+                return self[geometry.main][:, : geometry.n_signal_axes]
+            case "smooth":
+                return self[geometry.main][:, :_SMOOTH_AXES] @ geometry.smooth
+        return geometry.axes[name].project(self[f"{name} columns"])
 
 
-def _signal_rank(variances: Floats, n_rows: int) -> int:
+def _sparse_columns(X: Any) -> tuple[Floats, Rows]:
+    """Give each column's unit, and the commonest columns."""
+    if X is None:
+        return np.empty(0), np.empty(0, np.intp)
+    units = np.zeros(X.shape[1])
+    np.maximum.at(units, X.indices, np.abs(X.data))
+    # Word weights keep their proportions, but a few columns in large units can't swamp the rest.
+    units = np.maximum(units, np.quantile(units[units > 0], 0.9) if units.any() else 1)
+    length = np.sqrt(((X.data / units[X.indices]) ** 2).sum() / X.shape[0]) or 1
+    counts = np.bincount(X.indices, minlength=X.shape[1])
+    return units * length / _SPARSE_LENGTH, np.argsort(-counts, kind="stable")[:_COMMON_COLUMNS]
+
+
+def _count_signal_axes(variances: Floats, n_rows: int) -> int:
     """Count the axes that stand out from what noise would give (the Marchenko-Pastur edge)."""
     edge = 1.05 * np.median(variances) * (1 + np.sqrt(min(len(variances) / n_rows, 1))) ** 2
     return int(np.clip(np.count_nonzero(variances > edge), 2, 30))
-
-
-def _filled(block: Block, fills: Floats, flagged: Rows) -> Floats:
-    gaps = np.isnan(block.numbers)
-    return np.hstack([np.where(gaps, fills, block.numbers), block.indicators, gaps[:, flagged]])
-
-
-def _knots(ordered: Floats) -> Floats:
-    values = np.unique(ordered[np.linspace(0, len(ordered) - 1, _KNOTS).astype(int)])
-    ranks = ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")
-    return np.array([values, ranks / (2 * len(ordered))])
