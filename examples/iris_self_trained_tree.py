@@ -10,7 +10,9 @@ from sklearn.datasets import load_iris
 import fewlabel as fl
 
 data = load_iris()
-iris = pd.DataFrame(data.data, columns=["sepal_length", "sepal_width", "petal_length", "petal_width"])
+iris = pd.DataFrame(
+    data.data, columns=["sepal_length", "sepal_width", "petal_length", "petal_width"]
+)
 iris["Species"] = data.target_names[data.target]
 
 
@@ -24,7 +26,9 @@ def study(seed):
         "30 labels": fl.fit("Species ~ .", few, tree),
         "30 labels, self-trained": fl.self_train("Species ~ .", few, tree),
     }
-    errors = {name: np.mean(model.predict(test) != test["Species"]) for name, model in models.items()}
+    errors = {
+        name: np.mean(model.predict(test) != test["Species"]) for name, model in models.items()
+    }
     return models, errors
 
 

@@ -12,6 +12,7 @@ import random
 import sys
 import tempfile
 import warnings
+import zipfile
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +25,7 @@ from fewlabel.model.storage import archive, names
 from fewlabel.model.storage.arrays import from_npy, to_npy
 
 FIXTURES = Path(__file__).parent / "fixtures" / "version1"
+STRAY_READ = "index is out of bounds"  # Numba's wording
 ODD = [
     None,
     True,
@@ -50,7 +52,7 @@ def forged(source, target):
     document = json.loads(members["model.json"])
     yield document, members
     members["model.json"] = archive.to_json(document)
-    Path(target).write_bytes(archive.zipped(archive.with_manifest(members)))
+    Path(target).write_bytes(archive.zipped(archive.with_manifest(members), zipfile.ZIP_STORED))
 
 
 def slots(node):
@@ -111,7 +113,9 @@ def outcome(path, rows):
     """Open and use a file. Only an InputError may come from opening it."""
     try:
         model = fl.load(path)
-    except fl.InputError:
+    except fl.InputError as error:
+        if STRAY_READ in str(error):
+            raise
         return "refused"
     try:
         repr(model)
@@ -120,7 +124,7 @@ def outcome(path, rows):
         if isinstance(model.learner_, fl.PrunedTreeClassifier):
             model.learner_.to_text(surrogates=True)
     except Exception as error:
-        if str(error) == "index is out of bounds":  # Numba's wording
+        if STRAY_READ in str(error):
             raise
         return "raised"
     return "predicted"

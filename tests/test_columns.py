@@ -28,6 +28,11 @@ def model_with(name, values, formula="y"):
         ("CustomerID", RANDOM.integers(10**12, size=N), IDENTIFIER),
         ("code", [f"AB-{i:04}" for i in range(N)], IDENTIFIER),
         ("mail", [f"user.{i}@example.com" for i in range(N)], IDENTIFIER),
+        ("SAMPLEID", np.sort(RANDOM.integers(10**9, size=N)), IDENTIFIER),
+        ("id_patient", np.sort(RANDOM.integers(10**9, size=N)), IDENTIFIER),
+        ("n", [0, *range(N - 1)], IDENTIFIER),
+        ("typed", ["", *RANDOM.normal(size=N - 1).astype(str)], "number"),
+        ("day", pd.date_range("2020-01-01", periods=N).astype(str), "date (year, weekday)"),
         ("income", np.sort(RANDOM.integers(10**6, size=N)), "number"),
         ("paid", RANDOM.integers(10**6, size=N), "number"),
         ("age", RANDOM.integers(18, 90, N), "number"),
@@ -107,3 +112,8 @@ def test_unusable_columns(values, message):
 def test_a_continuous_target(values):
     with pytest.raises(fl.InputError, match="look continuous: 200 distinct"):
         model_with("c", values, "c ~ x")
+
+
+def test_every_level_of_a_short_table_counts():
+    table = pd.DataFrame({"c": [f"level{i}" for i in range(N)] * 5, "y": ["a", "b"] * (5 * N // 2)})
+    assert (fl.fit("y", table, "logistic").predict(table) == table["y"]).all()

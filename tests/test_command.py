@@ -142,3 +142,15 @@ def test_help_imports_nothing_heavy():
         b"--target"
         in subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     )
+
+
+def test_the_input_is_replaced_only_if_nothing_would_be_lost(run, plants):
+    plants.to_excel("plants.xlsx", index=False)
+    Path("titled.csv").write_text("Survey of 2024\n" + Path("plants.csv").read_text())
+    for name, more in ("plants.xlsx", ""), ("titled.csv", ""), ("plants.csv", "--last-line 140"):
+        before = Path(name).read_bytes()
+        status, _, messages = run(f"label {name} -t Species -m lda -o {name} {more}")
+        assert (status, Path(name).read_bytes()) == (2, before)
+        assert "would lose" in messages
+    assert run("label plants.csv -t Species -m lda -o plants.csv")[0] == 0
+    assert pd.read_csv("plants.csv")["Species"].notna().all()

@@ -50,7 +50,7 @@ def test_reference_measures(case):
     X = np.vstack([parts.X_labeled, parts.X_unlabeled, parts.X_test])
     y = codes_among(model.classes_, np.r_[parts.y_labeled, parts.y_unlabeled, parts.y_test])
     split = Split(X, y, Parts(None, len(parts.y_labeled), len(parts.y)), 0)
-    trial = Trial(model, split, len(model.classes_))
+    trial = Trial(model, split, model.classes_)
     keys = ["accuracy", "error", "losstest", "losslab", "losstrain"]
     for key, measure in zip(keys, read_measures(BUILT_IN).values(), strict=True):
         assert_close(measure(trial), case, key)

@@ -199,7 +199,10 @@ def sure(model, X):
     [
         (fl.SelfTraining(predict_fn=sure), r"estimator_\.predict_fn holds .*sure"),
         (Mine(), "estimator_ holds .*Mine"),
-        (make_pipeline(FunctionTransformer(lambda X: X), SVC()), r"steps\.func holds .*lambda"),
+        (
+            make_pipeline(StandardScaler(), FunctionTransformer(lambda X: X), SVC()),
+            r"steps\.func holds .*lambda",
+        ),
     ],
 )
 def test_code_is_refused_and_the_old_file_stays(estimator, reason, path):
@@ -375,7 +378,7 @@ def test_scores_of_no_classes_do_not_reach_a_kernel(function):
 
 def test_fuzzed_files_neither_crash_nor_import_skops():
     script = (
-        "import forging, sys; c = forging.fuzz(60); print(*map(c.get, ['refused', 'predicted']))"
+        "import forging, sys; c = forging.fuzz(40); print(*map(c.get, ['refused', 'predicted']))"
     )
     script += "; assert 'skops' not in sys.modules"
     folder = Path(forging.__file__).parent

@@ -85,3 +85,11 @@ def test_the_page_in_a_browser(hostile, tmp_path):
     ]
     page = subprocess.run(command, capture_output=True, text=True, timeout=90, check=True).stdout
     assert '<title>[[true,true],"undefined",true]</title>' in page
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")
+def test_a_classifier_that_mostly_fails_is_not_called_ahead(iris, tmp_path):
+    models = [fl.LinearDiscriminantClassifier()]
+    once = {"LDA": models[0], "once": lambda X, y, *_: models.pop().fit(X, y)}
+    fl.cross_validate(*iris, once, random_state=3).to_html(path := tmp_path / "report.html")
+    assert "not clearly ahead" in path.read_text()

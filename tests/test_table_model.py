@@ -189,3 +189,17 @@ def test_the_users_own_columns_are_not_overwritten(plants):
 def test_bad_tables(plants, change, message):
     with pytest.raises(fl.InputError, match=message):
         fl.fit("Species ~ .", change(plants))
+
+
+def test_a_files_notes_reach_python_users_and_classes_follow_the_table(tmp_path):
+    (path := tmp_path / "t.csv").write_text("Survey\nx,y\n0.0,True\n0.1,\n5.0,False\n5.1,\n")
+    with pytest.warns(UserWarning, match="line"):
+        model = fl.fit("y", path, "lda")
+    assert model.label(pd.read_csv(path, skiprows=1))["y"].tolist() == [True, True, False, False]
+
+
+def test_the_mark_is_matched_by_value_or_refused():
+    table = pd.DataFrame({"x": [0, 0.1, 5, 5.1], "y": [0.0, -1.0, 1.0, -1.0]})
+    assert fl.fit("y", table, "lda", unlabeled="-1.0").classes_.tolist() == [0, 1]
+    with pytest.raises(fl.InputError, match="would leave 'unk' as a class"):
+        fl.fit("y", table.assign(y=["a", "unk", "b", "unk"]), "lda", unlabeled="Unk")

@@ -48,7 +48,9 @@ def listed(values: Iterable[object], limit: int = 8) -> str:
 def suggestion(name: object, choices: Iterable[object]) -> str:
     """Offer the choice nearest to a mistyped name, or else list the choices."""
     by_folded = {str(choice).casefold(): choice for choice in choices}
-    close = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
+    typed = str(name).casefold()
+    begun = [choice for choice in by_folded if typed and choice.startswith(typed)]
+    close = begun or difflib.get_close_matches(typed, by_folded, n=1)
     if close:
         return f"Did you mean {shown(by_folded[close[0]])}?"
     return f"Choose from {listed(by_folded.values(), 12)}."

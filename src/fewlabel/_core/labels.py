@@ -1,5 +1,6 @@
 """The one rule for which rows are unlabelled, and the coding of classes as numbers."""
 
+import contextlib
 import enum
 import numbers
 import warnings
@@ -58,6 +59,8 @@ def encode_labels(y: Any, unlabeled: Any = None) -> Labels:
             if nothing_blank:
                 keep = ~marked
     elif unlabeled is not None:
+        if not pd.api.types.is_scalar(unlabeled):
+            raise InputError(f"unlabeled={shown(unlabeled)} is not allowed. Give one value.")
         keep &= ~is_value(values, unlabeled)
 
     kept = keep.nonzero()[0]
@@ -72,7 +75,10 @@ def is_value(values: Array, mark: Any) -> Array:
     """Say which values are `mark`, written as a number or as text."""
     if values.dtype.kind in "iuf" and isinstance(mark, int | float):
         return np.asarray(values == mark)
-    return np.array([spelling(value) == spelling(mark) for value in values.tolist()], bool)
+    spellings = {spelling(mark)}
+    with contextlib.suppress(ValueError):
+        spellings |= {spelling(float(spelling(mark))), str(float(spelling(mark)))}
+    return np.array([spelling(value) in spellings for value in values.tolist()], bool)
 
 
 def check_classes(labels: Labels) -> None:

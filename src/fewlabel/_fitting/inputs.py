@@ -41,7 +41,7 @@ def check_matrix(estimator: Any, X: Any, *, reset: bool, sparse: bool = False) -
 
 def in_fitted_order(X: Any, names: Array | None) -> Any:
     """Put a frame's columns in the order that they had in fitting, if they are the same ones."""
-    if names is None or not isinstance(X, pd.DataFrame):
+    if names is None or not hasattr(X, "columns") or hasattr(X, "column_names"):
         return X
     same = len(X.columns) == len(names) and set(X.columns) == set(names)
     return X[list(names)] if same else X

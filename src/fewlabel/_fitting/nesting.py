@@ -23,12 +23,18 @@ def layers(estimator: Any) -> list[Any]:
         found.append(inner)
 
 
+def takes_unlabeled(layer: Any) -> bool:
+    """Say whether this very estimator, ours or scikit-learn's, reads -1 as unlabelled."""
+    modules = (kind.__module__ for kind in type(layer).__mro__)
+    theirs = any(module.startswith("sklearn.semi_supervised") for module in modules)
+    return theirs or bool(getattr(layer, "_semi_supervised", False))
+
+
 def is_semi_supervised(estimator: Any) -> bool:
-    """Say whether an estimator, ours or scikit-learn's, takes unlabelled rows marked -1."""
-    return any(
-        getattr(layer, "_semi_supervised", False)
-        or any(
-            kind.__module__.startswith("sklearn.semi_supervised") for kind in type(layer).__mro__
-        )
-        for layer in layers(estimator)
-    )
+    """Say whether an estimator is, or holds, one that takes unlabelled rows."""
+    return any(map(takes_unlabeled, layers(estimator)))
+
+
+def is_search(layer: Any) -> bool:
+    """Say whether an estimator tunes another by cross-validation."""
+    return hasattr(layer, "refit") and hasattr(layer, "cv") and hasattr(layer, "estimator")

@@ -70,7 +70,7 @@ def _step(
         for lane in range(len(total)):
             total[lane] = pull[i, lane]
         # Four edges share each pass over the total. Past the last edge, the weights are zero.
-        last = np.int64(starts[i + 1]) - 1
+        last: Any = np.int64(starts[i + 1]) - 1
         for edge in range(starts[i], last + 1, 4):
             e1, e2, e3 = min(edge + 1, last), min(edge + 2, last), min(edge + 3, last)
             j0, j1, j2, j3 = columns[edge], columns[e1], columns[e2], columns[e3]

@@ -11,6 +11,9 @@ from fewlabel._numerics.threads import run_in_threads
 _BLOCK_ROWS = 48
 _TASK_ROWS = 40 * _BLOCK_ROWS
 _STRIDE = 64
+_DE_BRUIJN = np.uint64(0x03F79D71B4CB0A89)
+"""Times a single bit, its top six bits are different for each of the 64 places."""
+_BIT_PLACES = np.argsort((_DE_BRUIJN << np.arange(64, dtype=np.uint64)) >> np.uint64(58))
 
 
 class Neighbours(NamedTuple):
@@ -45,36 +48,36 @@ class Points(NamedTuple):
 def nearest(points: Array, queries: Array, k: int) -> Neighbours:
     """Find the `k` nearest points, or all if there are fewer. A query may find itself.
 
-    The search is in single precision, so centre the data. Hold BLAS to one thread around it.
+    Distances are in single precision, and ties go to the earlier point. It is quickest on
+    centred data.
     """
     points, queries, k = _single(points), _single(queries), min(k, len(points))
-    # |p|^2 - 2 q.p orders the points as distance does, and is one product with a column of ones.
-    right = np.vstack([-2 * points.T, np.einsum("ij,ij->i", points, points)])
+    # One matrix product gives |q|^2 + |p|^2 - 2 q.p. Its rounding varies with a query's place in
+    # the block, so it is lowered to a sure bound, and serves only to rule points out.
+    lowered = np.float32(1 - 3e-7 * (points.shape[1] + 4))
+    right = np.vstack([-2 * points.T, lowered * _squares(points), np.ones_like(points[:, 0])])
+    left = np.column_stack([queries, np.ones_like(queries[:, 0]), lowered * _squares(queries)])
     rows = np.zeros((len(queries), k), np.int32)
-    distances = np.empty((len(queries), k), np.float32)
+    distances = np.full((len(queries), k), np.inf, np.float32)
 
     def search(first: int) -> None:
-        # Every product has the same shape, so rounding breaks ties alike in any batch of queries.
-        left = np.ones((_BLOCK_ROWS, len(right)), np.float32)
-        keys = np.empty((_BLOCK_ROWS, len(points)), np.float32)
+        room = np.empty((_BLOCK_ROWS, len(points)), np.float32)
         for start in range(first, min(first + _TASK_ROWS, len(queries)), _BLOCK_ROWS):
             part = slice(start, start + _BLOCK_ROWS)
-            block = queries[part]
-            left[: len(block), :-1] = block
-            np.matmul(left, right, out=keys)
-            _smallest(keys, rows[part], distances[part])
-            # The keys lose small distances to cancellation, so measure the chosen ones again.
-            gaps = points[rows[part]] - block[:, None]
-            np.einsum("ijk,ijk->ij", gaps, gaps, out=distances[part])
+            bounds = np.matmul(left[part], right, out=room[: len(left[part])])
+            _keep_nearest(bounds, queries[part], points, rows[part], distances[part])
 
     run_in_threads(search, range(0, len(queries), _TASK_ROWS))
-    order = distances.argsort(1, kind="stable")
-    return Neighbours(np.take_along_axis(rows, order, 1), np.take_along_axis(distances, order, 1))
+    return Neighbours(rows, distances)
+
+
+def _squares(X: Array) -> Array:
+    return np.einsum("ij,ij->i", X, X)  # type: ignore[no-any-return]
 
 
 def _single(X: Array) -> Array:
     """Adding zero turns -0 into 0, so that equal rows have equal bits."""
-    return np.add(X, 0, dtype=np.float32, order="C")  # type: ignore[no-any-return]
+    return np.add(X, 0, dtype=np.float32, order="C")
 
 
 def _fingerprints(X: Array) -> Array:
@@ -83,26 +86,30 @@ def _fingerprints(X: Array) -> Array:
 
 
 @vector_kernel
-def _smallest(keys: Array, places: Array, values: Array) -> None:
-    """Keep each row's smallest keys in order, skipping runs that hold nothing small enough."""
-    last, width = places.shape[1] - 1, keys.shape[1]
-    for i in range(len(places)):
-        for slot in range(last + 1):
-            values[i, slot] = np.inf
-        bound = values[i, last]
-        for start in range(0, width, _STRIDE):
-            if start + _STRIDE <= width:
-                hits = np.int32(0)
-                for j in range(_STRIDE):
-                    hits |= np.int32(keys[i, np.uint64(start + j)] < bound)
-                if not hits:
+def _keep_nearest(bounds: Array, queries: Array, points: Array, rows: Array, found: Array) -> None:
+    """Measure the points that their lower bounds allow, and keep the nearest in order."""
+    last = rows.shape[1] - 1
+    for i in range(len(rows)):
+        worst = found[i, last]
+        for start in range(0, len(points), _STRIDE):
+            # One vector comparison marks the points worth measuring, a bit each.
+            marks = np.uint64(0)
+            for j in range(min(_STRIDE, len(points) - start)):
+                marks |= np.uint64(bounds[i, np.uint64(start + j)] < worst) << np.uint64(j)
+            while marks:
+                lowest = marks & (~marks + np.uint64(1))
+                marks ^= lowest
+                row = np.uint64(start + _BIT_PLACES[(lowest * _DE_BRUIJN) >> np.uint64(58)])
+                if bounds[i, row] >= worst:
                     continue
-            for j in range(start, min(start + _STRIDE, width)):
-                key = keys[i, np.uint64(j)]
-                if key < bound:
+                distance = np.float32(0)
+                for column in range(points.shape[1]):
+                    gap = queries[i, column] - points[row, column]
+                    distance += gap * gap
+                if distance < worst:
                     slot = last
-                    while slot and values[i, slot - 1] > key:
-                        values[i, slot], places[i, slot] = values[i, slot - 1], places[i, slot - 1]
+                    while slot and found[i, slot - 1] > distance:
+                        found[i, slot], rows[i, slot] = found[i, slot - 1], rows[i, slot - 1]
                         slot -= 1
-                    values[i, slot], places[i, slot] = key, j
-                    bound = values[i, last]
+                    found[i, slot], rows[i, slot] = distance, row
+                    worst = found[i, last]

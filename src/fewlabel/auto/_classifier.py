@@ -105,7 +105,7 @@ class AutoClassifier(Classifier):
         self.transduction_ = self.classes_.take(np.where(codes >= 0, codes, best))
 
     def _predict(self, X: Cells) -> Codes:
-        return self._predict_proba(X).argmax(1).astype(np.int32)
+        return np.asarray(self._predict_proba(X).argmax(1), np.int32)
 
     def _predict_proba(self, X: Cells) -> Floats:
         with one_blas_thread():

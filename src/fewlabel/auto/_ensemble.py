@@ -14,7 +14,7 @@ from fewlabel.auto._mixing import Mixture
 from fewlabel.auto._plan import Job, plan
 from fewlabel.auto._views import Geometry, Views, learn_views
 
-MAX_KERNEL_LABELS = 1000
+_MAX_KERNEL_LABELS = 1000
 _BLOCK_ROWS = 1920
 _PROBE_ROWS = 200
 _MIN_PROBES = 10
@@ -125,21 +125,26 @@ def _in_use(fitted: list[_Fitted], mixture: Mixture) -> tuple[list[tuple[str, An
 
 def _taught(codes: Codes, random: np.random.Generator) -> Rows:
     """Choose the labels that kernels learn from: a sample, with at least two of each class."""
-    if len(codes) <= MAX_KERNEL_LABELS:
+    if len(codes) <= _MAX_KERNEL_LABELS:
         return np.arange(len(codes))
     order = random.permutation(len(codes))
     by_class = order[np.argsort(codes[order], kind="stable")]
     place = np.arange(len(codes)) - codes[by_class].searchsorted(codes[by_class])
-    return np.union1d(order[:MAX_KERNEL_LABELS], by_class[place < 2])
+    return np.union1d(order[:_MAX_KERNEL_LABELS], by_class[place < 2])
 
 
 def _core(n_rows: int, taught: Rows, random: np.random.Generator) -> Rows:
     """Choose the rows that shape the views and the graphs."""
-    size = int(np.interp(n_rows, [20_000, 50_000], [20_000, 8_000]))
-    size = min(size, max(4_000_000 // len(taught), 4_000))
+    size = _core_size(n_rows, len(taught))
     if n_rows <= size:
         return np.arange(n_rows)
     return np.union1d(taught, random.choice(n_rows, size, replace=False))
+
+
+def _core_size(n_rows: int, n_labels: int) -> int:
+    """Every other row is compared with the core, and graphs hold a value a core row and label."""
+    size = int(np.interp(n_rows, [20_000, 50_000], [20_000, 8_000]))
+    return min(size, max(4_000_000 // n_labels, 4_000))
 
 
 def _stacked(scores: list[Array]) -> Floats:

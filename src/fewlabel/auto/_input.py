@@ -92,7 +92,7 @@ class Schema:
 
 def matrix_cells(X: Any) -> Cells:
     """Refuse infinite and huge values. A gap in a sparse matrix counts as zero."""
-    if sp.issparse(X):
+    if not isinstance(X, np.ndarray):
         X = sp.csr_array(X, dtype=float, copy=True)
         X.sum_duplicates()
         X.data[np.isnan(X.data)] = 0
@@ -113,7 +113,7 @@ class Reader:
     @classmethod
     def learn(cls, cells: Cells, rows: Rows) -> Self:
         """Learn the levels, the words and the columns in use from some rows."""
-        wide = sp.issparse(cells.numbers) and cells.numbers.shape[1] > _NARROW
+        wide = not isinstance(cells.numbers, np.ndarray) and cells.numbers.shape[1] > _NARROW
         return cls(
             [Indicators.learn(column) for column in cells.categories],
             [WordWeights.learn(texts[rows]) for texts in cells.texts],
@@ -124,7 +124,7 @@ class Reader:
         """Give some rows."""
         numbers, none = cells.numbers[rows], np.empty((len(rows), 0))
         if self.sparse_columns is not None:
-            return Block(none, none, sp.csr_array(numbers[:, self.sparse_columns]))
+            return Block(none, none, _take_columns(numbers, self.sparse_columns))
         indicators = [
             step.matrix(column.iloc[rows])
             for step, column in zip(self.indicators, cells.categories, strict=True)
@@ -133,10 +133,20 @@ class Reader:
             step.matrix(texts[rows]) for step, texts in zip(self.words, cells.texts, strict=True)
         ]
         return Block(
-            numbers.toarray() if sp.issparse(numbers) else np.ascontiguousarray(numbers, float),
+            np.ascontiguousarray(numbers, float)
+            if isinstance(numbers, np.ndarray)
+            else numbers.toarray(),
             np.hstack([none, *indicators]),
             sp.csr_array(sp.hstack(words, format="csr")) if words else None,
         )
+
+
+def _take_columns(X: Any, columns: Rows) -> Any:
+    """SciPy's own indexing would take memory for every column, and hashed text has billions."""
+    places = columns[:-1].searchsorted(X.indices)
+    kept = columns[places] == X.indices
+    starts = np.append(0, kept.cumsum())[X.indptr]
+    return sp.csr_array((X.data[kept], places[kept], starts), (X.shape[0], len(columns)))
 
 
 def _is_plain(dtype: Any) -> bool:

@@ -32,7 +32,7 @@ class Linear(NamedTuple):
 
     def scores(self, Z: Any) -> Array:
         Z = Z if Z.shape[1] == len(self.weights) else Z[:, : len(self.weights)]
-        return _times(Z, self.weights) + self.offsets  # type: ignore[no-any-return]
+        return _times(Z, self.weights) + self.offsets
 
 
 class Gaussian(NamedTuple):

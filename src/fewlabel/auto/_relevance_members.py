@@ -41,7 +41,7 @@ class Weighted(NamedTuple):
             kernels[kind] @ duals
             for (kind, _), duals in zip(_MEMBERS[self.weighting], self.duals, strict=True)
         ]
-        return np.stack(scores, axis=1) + self.offsets
+        return np.asarray(np.stack(scores, axis=1) + self.offsets)
 
 
 def weighted_families(Z: Floats, lesson: Lesson, *, weighting: Weighting) -> list[Family]:

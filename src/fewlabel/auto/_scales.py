@@ -65,7 +65,7 @@ class Scales(NamedTuple):
         """Give numbers a variance of 1."""
         spreads = np.full(len(self.kept), _INDICATOR_SPREAD)
         spreads[: len(self.knots)] = self.deviations
-        return centered / spreads
+        return np.asarray(centered / spreads)
 
     def raw(self, centered: Floats) -> Floats:
         """Keep the numbers' sizes relative to each other."""

@@ -43,9 +43,9 @@ def compare(
             tables[name] = setup.open_table(path, task, reading)
         except InputError as error:
             raise InputError(f"{shown(path)}: {error}" if len(paths) > 1 else error) from None
+    problems = {name: Problem.from_table(formula, one, unlabeled) for name, one in tables.items()}
     if design["k"] is None:
-        labels = (Problem.from_table(formula, one, unlabeled).labels for one in tables.values())
-        design["k"] = min(10, *(int((one.codes >= 0).sum()) for one in labels))
+        design["k"] = min(10, *(int((one.labels.codes >= 0).sum()) for one in problems.values()))
 
     with warnings.catch_warnings(action="ignore", category=FitFailedWarning):  # printed below
         result = cross_validate(
@@ -59,6 +59,8 @@ def compare(
             verbose=sys.stderr.isatty(),
             **design,
         )
+    for name, problem in problems.items():
+        setup.say_columns(problem.features().uses, f"{name}: " if len(problems) > 1 else "")
     print(printable(str(result)), file=sys.stderr if output == "-" else sys.stdout)
     if output:
         files.write_frame(result.results, output)

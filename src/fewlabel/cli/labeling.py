@@ -1,7 +1,5 @@
 """The commands that fit or apply a table model."""
 
-from collections import defaultdict
-
 import numpy as np
 import pandas as pd
 
@@ -16,8 +14,6 @@ from fewlabel.tables import files
 from fewlabel.tables.features import unused_name
 from fewlabel.tables.problem import predicted_earlier
 
-_MAX_NAMED = 6
-
 
 def label(
     path: str,
@@ -31,10 +27,9 @@ def label(
 ) -> None:
     """Fit, write the filled table and whatever else was asked for, and sum up."""
     check_number("min_confidence", min_confidence, 0, 1)
-    # The filled table may replace its source, since it keeps every cell.
     setup.check_outputs([], output, report, model_path)
     setup.check_outputs([path], None, report, model_path)
-    source, model = _fitted(path, task, choice, reading)
+    source, model = _fitted(path, task, choice, reading, output)
     filling = model._fill(source.frame, min_confidence)
     with files.TableWriter(output) as writer:
         writer.write(source, filling.new_labels(), filling.added().round(4))
@@ -68,6 +63,8 @@ def predict(
     n_before = 0
     with files.TableWriter(output) as writer:
         for piece in files.stream_table(path, model.target_, reading, model._kinds):
+            if n_before == 0:
+                setup.check_in_place(path, output, piece, reading)
             for note in piece.notes:
                 say(with_command_options(note))
             # Numbering on from the last piece lets an error name the right row.
@@ -85,7 +82,7 @@ def suggest(
 ) -> None:
     """Write the rows most worth labelling, each with its line in the file."""
     setup.check_outputs([path], output)
-    source, model = _fitted(path, task, choice, reading)
+    source, model = _fitted(path, task, choice, reading, output)
     rows = model._suggested(source.frame, n)
     lines = np.zeros(len(source.frame), int)
     lines[rows] = [source.line(row) for row in rows.tolist()]
@@ -102,7 +99,7 @@ def suggest(
 
 
 def _fitted(
-    path: str, task: Task, choice: Choice, reading: files.ReadOptions
+    path: str, task: Task, choice: Choice, reading: files.ReadOptions, output: str | None
 ) -> tuple[files.TableFile, TableModel]:
     formula, unlabeled = setup.start(task)
     estimator = setup.estimator(choice)
@@ -110,6 +107,7 @@ def _fitted(
         seeded = (name for name in estimator.get_params() if name == "random_state")
         estimator.set_params(**dict.fromkeys(seeded, task.seed))
     source = setup.open_table(path, task, reading)
+    setup.check_in_place(path, output, source, reading)
     target = str(source.target)
     check_replaceable(source.frame, target)
     model = fit(formula, source, estimator, unlabeled, random_state=task.seed)
@@ -118,14 +116,7 @@ def _fitted(
             f"{counted(n_earlier, 'label')} from an earlier run stay as they are, and are not "
             f"learnt from. Set {target}_source to given where you have checked one."
         )
-    by_use = defaultdict(list)
-    for name, use in model.columns_.items():
-        by_use[use.partition(" with ")[0]].append(name)
-    for use, names in sorted(by_use.items(), key=lambda item: item[0].startswith("left out")):
-        more = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
-        reason = use.removeprefix("left out: ")
-        heading = f"Used as {use}" if reason == use else f"Left out ({reason})"
-        say(f"{heading}: {', '.join(names[:_MAX_NAMED])}{more}.")
+    setup.say_columns(model.columns_)
     return source, model
 
 

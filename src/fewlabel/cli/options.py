@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from fewlabel.tables.files.options import ReadOptions
 
-Table = Annotated[str, Parameter(allow_leading_hyphen=True)]
+Table = str
 Output = Annotated[str | None, Parameter(name=["--output", "-o"], allow_leading_hyphen=True)]
 Reading = Annotated[ReadOptions, Parameter(name="*", group="Reading the file")]
 DEFAULT_READING = ReadOptions()

@@ -4,6 +4,7 @@ import ast
 import os
 import shlex
 import sys
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +16,18 @@ from fewlabel.cli.options import Choice, Task
 from fewlabel.tables import files
 from fewlabel.tables.formula import target_name
 
+_MAX_NAMED = 6
+
 
 def start(task: Task) -> tuple[str, Any]:
     """Check the task and apply --jobs. Give the formula and the mark of an unlabelled row."""
-    if (task.target is None) == (task.formula is None):
+    if bool(task.target) == bool(task.formula):
         raise InputError("Name the column of labels with either --target or --formula.")
     check_integer("random_state", task.seed, 0, 2**31 - 1)
     if task.jobs != -1:
         os.environ["OMP_NUM_THREADS"] = str(check_integer("n_jobs", task.jobs, 1))
     unlabeled = "auto" if task.unlabeled is None else task.unlabeled
-    return task.formula or task.target or "", None if unlabeled.lower() == "none" else unlabeled
+    return task.formula or task.target or "", None if unlabeled == "none" else unlabeled
 
 
 def open_table(path: str, task: Task, reading: files.ReadOptions) -> files.TableFile:
@@ -50,7 +53,7 @@ def estimator(choice: Choice) -> Any:
             )
         try:
             value = ast.literal_eval(text.capitalize() if text.isalpha() else text)
-        except (ValueError, SyntaxError):
+        except (ValueError, SyntaxError, TypeError):
             value = text
         made.set_params(**{names[name]: value})
     return made
@@ -62,6 +65,8 @@ def check_outputs(inputs: list[str], table: str | None, *others: str | None) -> 
     for position, path in enumerate([table, *others]):
         if path is None:
             continue
+        if path == "-" and position:
+            raise InputError("Only the table can go to standard output. Give a file's name.")
         files.check_destination(path, table=position == 0)
         place = Path(path).expanduser().resolve()
         if place in taken and path != "-" and not place.is_char_device():
@@ -70,6 +75,36 @@ def check_outputs(inputs: list[str], table: str | None, *others: str | None) -> 
                 "Choose another name."
             )
         taken.add(place)
+
+
+def check_in_place(
+    path: str, output: str | None, source: files.TableFile, reading: files.ReadOptions
+) -> None:
+    """Let the filled table replace its source only if that holds nothing but the table."""
+    if (
+        path == "-"
+        or output is None
+        or Path(path).expanduser().resolve() != Path(output).expanduser().resolve()
+    ):
+        return
+    workbook = source.grid.dialect is None and source.grid.arrow is None
+    if workbook or reading.last_line or (len(source.frame) and source.line(0) > 2):
+        raise InputError(
+            f"Writing over {shown(path)} would lose whatever it holds beside the table's values, "
+            "such as titles, notes and formulas. Choose another name."
+        )
+
+
+def say_columns(uses: dict[str, str], prefix: str = "") -> None:
+    """Say how the columns are used, one line for each use."""
+    by_use = defaultdict(list)
+    for name, use in uses.items():
+        by_use[use.partition(" with ")[0]].append(name)
+    for use, names in sorted(by_use.items(), key=lambda item: item[0].startswith("left out")):
+        more = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
+        reason = use.removeprefix("left out: ")
+        heading = f"Used as {use}" if reason == use else f"Left out ({reason})"
+        say(f"{prefix}{heading}: {', '.join(names[:_MAX_NAMED])}{more}.")
 
 
 def command_line() -> str:

@@ -6,7 +6,9 @@ from typing import Any
 from fewlabel._core.errors import InputError, shown
 from fewlabel._core.labels import UNLABELED
 from fewlabel._core.types import Array
+from fewlabel._fitting.base import is_ours
 from fewlabel._fitting.inputs import row_range
+from fewlabel._fitting.nesting import layers
 from fewlabel.evaluation.coded_fit import CodedFit
 from fewlabel.evaluation.measures import Split
 
@@ -20,6 +22,7 @@ class Contender:
         self._function = classifier
         self._coded = None if is_function else CodedFit(classifier)
         self.estimator = self._coded and self._coded.estimator
+        self._shares_rows = all(map(is_ours, layers(self.estimator)))
         self.gets_unlabeled = self._coded is None or self._coded.semi_supervised
 
     def fit(self, split: Split, names: Array, seed: int) -> Any:
@@ -34,7 +37,9 @@ class Contender:
             return self._coded.fit(split.X_labeled, split.y_labeled, names, seed)
         codes = split._y[: split._n_train].copy()
         codes[split._n_labeled :] = UNLABELED
-        return self._coded.fit(row_range(split._X, 0, split._n_train), codes, names, seed)
+        n = split._n_train
+        X = row_range(split._X, 0, n) if self._shares_rows else split._rows(0, n)
+        return self._coded.fit(X, codes, names, seed)
 
 
 def read_contenders(classifiers: Any) -> list[Contender]:

@@ -173,7 +173,12 @@ def _labeled_count(dataset: Dataset, n_labeled: Any, n_min: int) -> int | None:
         return None if dataset.labels.codes.min() < 0 else max(10, least)
     if not isinstance(n_labeled, str):
         return check_integer("n_labeled", n_labeled, 2)
-    if check_choice("n_labeled", n_labeled, ["enough", "d", "2d", "all"]) == "all":
+    if n_labeled not in ("enough", "d", "2d", "all"):
+        raise InputError(
+            f"n_labeled={shown(n_labeled)} is not allowed. "
+            "Give a count, 'enough', 'd', '2d' or 'all'."
+        )
+    if n_labeled == "all":
         return None
     d = dataset.width()
     return max({"enough": max(d + 5, 20), "d": d + 1, "2d": 2 * d}[n_labeled], least)

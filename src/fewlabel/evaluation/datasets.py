@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from fewlabel._core.errors import InputError, listed, shown
-from fewlabel._core.labels import Labels, encode_labels
+from fewlabel._core.labels import Labels
 from fewlabel._fitting.inputs import check_finite, check_same_length, indexable
 from fewlabel.tables.encoding import Abilities, Encoder
 from fewlabel.tables.formula import Formula
 from fewlabel.tables.frames import as_frame, is_table
-from fewlabel.tables.problem import Problem, check_target
+from fewlabel.tables.problem import Problem, check_target, read_labels
 
 
 @dataclass
@@ -61,7 +61,7 @@ def _read(name: str, X: Any, y: Any, unlabeled: Any) -> Dataset:
             f"y is {shown(y)}. Give the formula or the target's name first and then the table, "
             "or a matrix and then its labels."
         )
-    labels = encode_labels(y, unlabeled)
+    labels = read_labels(y, unlabeled)
     X = indexable(X)
     check_same_length(X, len(labels.codes))
     check_target(labels)

@@ -11,10 +11,11 @@ from sklearn.metrics import get_scorer, get_scorer_names
 from fewlabel._core.errors import InputError, shown, suggestion
 from fewlabel._core.types import Array, Floats
 from fewlabel._fitting.base import WithLoss, is_ours
-from fewlabel._fitting.inputs import row_range
+from fewlabel._fitting.inputs import take_rows
+from fewlabel.evaluation.scorers import apply_scorer
 from fewlabel.evaluation.splits import Parts
 from fewlabel.wrappers._base import Wrapper
-from fewlabel.wrappers._outside import checked_codes
+from fewlabel.wrappers._outside import predicted_codes
 
 
 class Split:
@@ -33,27 +34,31 @@ class Split:
 
     @property
     def X_labeled(self) -> Any:
-        return row_range(self._X, 0, self._n_labeled)
+        return self._rows(0, self._n_labeled)
 
     @property
     def X_unlabeled(self) -> Any:
-        return row_range(self._X, self._n_labeled, self._n_train)
+        return self._rows(self._n_labeled, self._n_train)
 
     @property
     def X_test(self) -> Any:
-        return row_range(self._X, self._n_train, len(self._y))
+        return self._rows(self._n_train, len(self._y))
+
+    def _rows(self, start: int, stop: int) -> Any:
+        # A copy, since a scaler with copy=False would change the rows for the next measure.
+        return take_rows(self._X, np.arange(start, stop))
 
 
 class Trial:
     """A fitted model on its split. Measures that need the same work share it."""
 
-    def __init__(self, model: Any, split: Split, n_classes: int) -> None:
-        self.model, self.split, self._n_classes = model, split, n_classes
+    def __init__(self, model: Any, split: Split, names: Array) -> None:
+        self.model, self.split, self.names = model, split, names
         self._error: float | None = None
         self._losses: Floats | None = None
         learner = model.estimator_ if is_ours(model) and isinstance(model, Wrapper) else model
         direct = is_ours(learner) and isinstance(learner, WithLoss)
-        self._direct = learner if direct and len(learner.classes_) == n_classes else None
+        self._direct = learner if direct and len(learner.classes_) == len(names) else None
         self._checked: Any = None
 
     def error(self) -> float:
@@ -63,20 +68,19 @@ class Trial:
             if self._direct is not None:
                 predicted = self._direct._predict(self._rows()[split._n_train :])
             else:
-                predicted = self.model.predict(split.X_test)
-                predicted = checked_codes(np.arange(self._n_classes), predicted, "predict")
+                predicted = predicted_codes(self.model, split.X_test, np.arange(len(self.names)))
             self._error = np.count_nonzero(predicted != split.y_test) / len(predicted)
         return self._error
 
     def mean_loss(self, start: int, stop: int) -> float:
         """The mean loss on a range of the split's rows, or NaN if the model defines none."""
-        X, y = self.split._X, self.split._y
+        y = self.split._y
         if self._direct is not None:
             if self._losses is None:  # one pass over all rows costs less than the fit did
                 self._losses = self._direct._loss(self._rows(), np.maximum(y, 0, dtype=np.int32))
             losses = self._losses[start:stop]
         elif callable(loss := getattr(self.model, "loss", None)):
-            losses = np.asarray(loss(row_range(X, start, stop), y[start:stop]), float).ravel()
+            losses = np.asarray(loss(self.split._rows(start, stop), y[start:stop]), float).ravel()
         else:
             return math.nan
         return float(np.add.reduce(losses)) / len(losses)
@@ -145,12 +149,7 @@ def _measure(measure: Any) -> Measure:
 
 
 def _by_scorer(scorer: Any, trial: Trial) -> float:
-    try:
-        return float(scorer(trial.model, trial.split.X_test, trial.split.y_test))
-    except AttributeError:
-        if hasattr(trial.model, "predict_proba") or not hasattr(trial.model, "classes_"):
-            raise
-        return math.nan  # the scorer needs probabilities, which this classifier does not define
+    return apply_scorer(scorer, trial.model, trial.split.X_test, trial.split.y_test, trial.names)
 
 
 def _by_function(function: Callable[[Any, Split], Any], trial: Trial) -> float:

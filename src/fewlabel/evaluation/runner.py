@@ -96,7 +96,7 @@ class Job:
                 outcome.failures.append(Incident(contender.name, None, _cause(error)))
                 outcome.values.extend([math.nan] * (len(self.measures) + self.timed))
             else:
-                trial = Trial(model, split, len(self.labels.classes))
+                trial = Trial(model, split, self.labels.classes)
                 outcome.values.extend(self._measure(trial, contender.name, outcome.failures))
                 outcome.values.extend([max(seconds, 0.0)] * self.timed)
             if caught:

@@ -1,12 +1,15 @@
 """Maps an estimator's own confidence to the chance that it is right."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
 
+from fewlabel._core.errors import InputError
 from fewlabel._core.types import Array, Floats
+from fewlabel.model.training import Training
 
 _EXTREME = 1e-4
 
@@ -22,6 +25,18 @@ class Calibration(NamedTuple):
         if self == Calibration():
             return confidences
         return np.asarray(expit(self.slope * _log_odds(confidences) + self.intercept))
+
+
+def calibrate_training(training: Training) -> Calibration:
+    """Calibrate on left-out labels. Without any, confidence is no more than mild."""
+    try:
+        if len(training.judged):
+            guesses = training.left_out.labeled
+            truth = training.labels.codes[training.judged]
+            return calibrate(guesses.confidences(), guesses.codes == truth)
+    except InputError as error:
+        warnings.warn(f"The confidences are cautious guesses. {error}", stacklevel=2)
+    return Calibration(slope=0.1)
 
 
 def calibrate(confidences: Floats, correct: Array) -> Calibration:

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from fewlabel._core.errors import InputError, counted, shown
+from fewlabel._core.labels import spelling
 from fewlabel._core.types import Array, Codes, Floats
+from fewlabel.tables.kinds import stored_as
 from fewlabel.tables.values import texts
 
 SOURCES = np.array(["given", "predicted", "abstained"], object)
@@ -45,11 +47,16 @@ class Filling(NamedTuple):
             classes = classes.convert_dtypes() if (self.codes < 0).any() else classes
             return pd.Series(classes.array.take(self.codes, allow_fill=True))
         dtype: Any = column.dtype
+        same_kind = stored_as(column) == stored_as(pd.Series(self.classes))
+        if not same_kind and not isinstance(dtype, pd.CategoricalDtype):
+            # One reader's "True" or "1" is another's True or 1: write a class as this table does.
+            own = {spelling(value).casefold(): value for value in column.dropna().unique()}
+            named = [own.get(spelling(name).casefold(), name) for name in self.classes.tolist()]
+            new = self._replace(classes=np.array(named, object)).new_labels()
+            return column.astype(object).mask(self.codes >= 0, new).infer_objects()
         if isinstance(dtype, pd.CategoricalDtype):
             levels = dtype.categories.union(pd.Index(self.classes), sort=False)
             dtype = pd.CategoricalDtype(levels, dtype.ordered)
-        elif (dtype.kind in "OU") != (self.classes.dtype.kind in "OU"):
-            dtype = object
         new = pd.Series(self.classes).astype(dtype).take(np.maximum(self.codes, 0))
         return column.astype(dtype).mask(self.codes >= 0, new.set_axis(column.index))
 
@@ -76,7 +83,7 @@ def check_replaceable(table: pd.DataFrame, target: str) -> None:
     """Refuse to overwrite columns that have our names but did not come from `label`."""
     source = added_names(target)[1]
     taken = [name for name in added_names(target) if name in table.columns]
-    if taken and not (source in taken and set(texts(table[source])) <= {*SOURCES, ""}):
+    if taken and not (len(taken) == 2 and set(texts(table[source])) <= {*SOURCES, ""}):
         raise InputError(
             f"The table has its own column {shown(taken[-1])}, which labelling would overwrite. "
             "Rename it."

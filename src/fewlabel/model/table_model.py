@@ -13,9 +13,10 @@ from fewlabel._core.params import check_integer, check_number
 from fewlabel._core.types import Array, Floats, Rows
 from fewlabel._fitting.base import is_ours
 from fewlabel._fitting.inputs import take_rows
+from fewlabel._fitting.nesting import takes_unlabeled
 from fewlabel.model import storage, suggestion
 from fewlabel.model.assessment import Assessment, assess_training
-from fewlabel.model.calibration import Calibration, calibrate
+from fewlabel.model.calibration import Calibration, calibrate_training
 from fewlabel.model.filling import ABSTAINED, GIVEN, PREDICTED, Filling, check_replaceable
 from fewlabel.model.geometry import coordinates
 from fewlabel.model.training import Guesses, Training, guess
@@ -23,8 +24,8 @@ from fewlabel.tables import files
 from fewlabel.tables.features import Features
 from fewlabel.tables.frames import as_frame, matching_column, with_columns
 from fewlabel.tables.learner_input import LearnerInput
-from fewlabel.tables.problem import predicted_earlier
-from fewlabel.wrappers._outside import checked_codes
+from fewlabel.tables.problem import open_with_notes, predicted_earlier
+from fewlabel.wrappers._outside import predicted_codes
 
 
 @dataclass(repr=False, eq=False)
@@ -71,10 +72,10 @@ class TableModel:
 
     @property
     def learner_(self) -> Any:
-        wraps = getattr(self.estimator_, "_semi_supervised", False) or hasattr(
-            self.estimator_, "transduction_"
+        estimator = self.estimator_
+        return (
+            getattr(estimator, "estimator_", estimator) if takes_unlabeled(estimator) else estimator
         )
-        return getattr(self.estimator_, "estimator_", self.estimator_) if wraps else self.estimator_
 
     @property
     def columns_(self) -> dict[str, str]:
@@ -96,8 +97,8 @@ class TableModel:
         table = self._table(data)
         if len(table) == 0:
             return self.classes_[:0]
-        predicted = self.estimator_.predict(self._X(table))
-        return self.classes_[checked_codes(np.arange(len(self.classes_)), predicted, "predict")]
+        codes = predicted_codes(self.estimator_, self._X(table), np.arange(len(self.classes_)))
+        return self.classes_[codes]
 
     def predict_proba(self, data: Any) -> Floats:
         """Give the estimator's own probabilities for every row.
@@ -206,7 +207,7 @@ class TableModel:
 
     def _table(self, data: Any) -> pd.DataFrame:
         if _is_path(data):
-            data = files.open_table(data, self.target_, expected=self._kinds).frame
+            data = open_with_notes(data, self.target_, self._kinds).frame
         return as_frame(data)
 
     def _X(self, table: pd.DataFrame) -> Any:
@@ -278,15 +279,8 @@ class TableModel:
 
     def _calibrated(self) -> Calibration:
         if self._calibration is None:
-            training = self._own_training()
-            if hasattr(self.estimator_, "left_out_proba_"):
-                self._calibration = Calibration()
-            elif len(training.judged) == 0:  # no evidence, so no more than mild confidence
-                self._calibration = Calibration(slope=0.1)
-            else:
-                guesses = training.left_out.labeled
-                correct = guesses.codes == training.labels.codes[training.judged]
-                self._calibration = calibrate(guesses.confidences(), correct)
+            own = hasattr(self.estimator_, "left_out_proba_")
+            self._calibration = Calibration() if own else calibrate_training(self._own_training())
         return self._calibration
 
     def _own_training(self) -> Training:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from fewlabel._core.errors import InputError
 from fewlabel._core.labels import UNLABELED, Labels
 from fewlabel._core.types import Array, Codes, Floats, Rows
 from fewlabel._fitting.base import is_ours
@@ -16,7 +17,7 @@ from fewlabel._fitting.inputs import take_rows
 from fewlabel._fitting.nesting import layers
 from fewlabel.evaluation.coded_fit import CodedFit
 from fewlabel.evaluation.splits import deal_folds
-from fewlabel.wrappers._outside import checked_codes, class_probabilities
+from fewlabel.wrappers._outside import class_probabilities, predicted_codes
 
 MAX_UNLABELED = 5_000
 """Refits use a sample of this many unlabelled rows, so their cost does not grow with the table."""
@@ -40,11 +41,11 @@ def guess(estimator: Any, X: Any, n_classes: int) -> Guesses:
     """Ask an estimator that was fitted to the classes 0, 1, ... about some rows."""
     classes = np.arange(n_classes)
     if not hasattr(estimator, "predict_proba"):
-        return Guesses(checked_codes(classes, estimator.predict(X), "predict"), None)
+        return Guesses(predicted_codes(estimator, X, classes), None)
     probabilities = class_probabilities(estimator, X, classes)
     if all(map(is_ours, layers(estimator))):  # their prediction is the likeliest class
         return Guesses(probabilities.argmax(1).astype(np.int32), probabilities)
-    return Guesses(checked_codes(classes, estimator.predict(X), "predict"), probabilities)
+    return Guesses(predicted_codes(estimator, X, classes), probabilities)
 
 
 class LeftOut(NamedTuple):
@@ -114,8 +115,14 @@ class Training:
             used = np.arange(len(rows)) if semi else np.flatnonzero(visible >= 0)
             asked.append(np.flatnonzero(folds == fold))
             with warnings.catch_warnings(action="ignore"):  # the real fit has had its say
-                model = quiet.fit(take_rows(X, used), visible[used], classes, self.seed)
-                answers.append(guess(model, take_rows(X, asked[-1]), len(classes)))
+                try:
+                    model = quiet.fit(take_rows(X, used), visible[used], classes, self.seed)
+                    answers.append(guess(model, take_rows(X, asked[-1]), len(classes)))
+                except ValueError as error:
+                    raise InputError(
+                        f"The estimator cannot be refitted with some labels left out ({error}). "
+                        "Label more rows."
+                    ) from error
         order = np.concatenate(asked).argsort()
         known = codes[folds >= 0] >= 0
         return LeftOut(_joined(answers, order[known]), _joined(answers, order[~known]))

@@ -37,16 +37,23 @@ def experiment_fragment(result: Result) -> str:
 
 def findings(result: Result) -> Iterator[str]:
     """Say for each data set which classifier leads on the first measure, and whether clearly."""
-    summary = result.summary().dropna(subset="mean")
-    for dataset, rows in summary.groupby("dataset", sort=False):
+    for dataset, rows in result.results.dropna(subset="value").groupby("dataset", sort=False):
         measure = rows["measure"].iloc[0]
-        means = rows[rows["measure"] == measure].set_index("classifier")["mean"]
-        known_direction = measure in _LOWER_IS_BETTER or measure in get_scorer_names()
-        if len(means) < 2 or not known_direction:
+        values = rows[rows["measure"] == measure]
+        # Only splits on which every classifier has a value compare like with like.
+        wide = values.pivot(index=["repeat", "fold"], columns="classifier", values="value")
+        means = wide[values["classifier"].unique()].dropna().mean().dropna()
+        sign = 1 if measure in _LOWER_IS_BETTER else -1
+        if len(means) < 2 or (sign < 0 and measure not in get_scorer_names()):
             continue
-        best = str(means.idxmin() if measure in _LOWER_IS_BETTER else means.idxmax())
+        best = str((sign * means).idxmin())
         others: pd.DataFrame = result.compare(best)
         others = others[(others["dataset"] == dataset) & (others["measure"] == measure)]
-        close = others["classifier"][(others["low"] <= 0) & (others["high"] >= 0)]
-        lead = f"is not clearly ahead of {', '.join(close)}" if len(close) else "is clearly ahead"
-        yield f"{dataset!s}: {best} has the best {measure} ({means[best]:.3g}), and {lead}."
+        behind = (sign * others["low"] > 0) & (sign * others["high"] > 0)
+        close = others["classifier"][~behind]
+        lead = (
+            f"but is not clearly ahead of {', '.join(close)}"
+            if len(close)
+            else "and is clearly ahead"
+        )
+        yield f"{dataset!s}: {best} has the best {measure} ({means[best]:.3g}), {lead}."

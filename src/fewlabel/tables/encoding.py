@@ -37,12 +37,12 @@ class Indicators:
     means: Floats
 
     @classmethod
-    def learn(cls, column: "pd.Series[Any]") -> Self:
-        """Choose the levels."""
+    def learn(cls, column: "pd.Series[Any]", limit: int = MAX_LEVELS) -> Self:
+        """Choose the `limit` commonest levels."""
         counts = np.bincount(
             column.cat.codes.astype(int) + 1, minlength=len(column.cat.categories) + 1
         )
-        common = np.sort(np.argsort(-counts[1:], kind="stable")[:MAX_LEVELS])
+        common = np.sort(np.argsort(-counts[1:], kind="stable")[:limit])
         common = common[counts[1:][common] > 0]
         marks_gaps = bool(counts[0]) or len(common) == 0
         kept = np.append(counts[1:][common], counts[:1] if marks_gaps else [])
@@ -73,10 +73,12 @@ class Encoder:
     def learn(cls, features: pd.DataFrame, abilities: Abilities) -> Self:
         """Learn the steps from the training rows, labelled or not."""
         steps: dict[str, float | Indicators | Topics | None] = {}
+        # Each level is a dense column, so a long table can afford fewer.
+        limit = min(max(10_000_000 // max(len(features), 1), MAX_LEVELS), 500)
         for name in features.columns:
             column = features[name]
             if isinstance(column.dtype, pd.CategoricalDtype):
-                steps[name] = None if abilities.categories else Indicators.learn(column)
+                steps[name] = None if abilities.categories else Indicators.learn(column, limit)
             elif column.dtype == object:
                 steps[name] = None if abilities.text else Topics.learn(column.to_numpy(), N_TOPICS)
             else:

@@ -70,7 +70,7 @@ def _values(column: "nw.Series[Any]") -> Any:
     # Column by column, since polars needs pyarrow to convert a whole table.
     dtype = column.dtype
     if dtype.is_integer() and column.null_count():
-        return pd.array(column.to_list(), "Int64")
+        return pd.array(column.to_list(), "UInt64" if dtype == nw.UInt64 else "Int64")
     if dtype.is_integer() or dtype.is_float():
         return column.to_numpy()
     return pd.Series(column.to_list())

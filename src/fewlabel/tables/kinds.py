@@ -17,6 +17,11 @@ _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|#")
 _CODE_ENDINGS = {"id", "uuid", "guid"}
 _SERIAL_ENDINGS = {*_CODE_ENDINGS, "no", "nr", "number", "key", "#"}
 _SERIAL_NAMES = {"index", "idx", "row", "rownames", "rowid", "unnamed", "obs", "serial", ""}
+_SERIAL_HINTS = re.compile(
+    r"^id|id$|row|sample|case|record|obs|serial|index|ticket|order|subject|patient|ref|code|num"
+)
+_PLAIN_NUMBER = r"[-+]?(?:(?:0|[1-9]\d{0,14})(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?"
 _SAMPLE = 2_000
 
 _BY_CONTENT = {
@@ -63,6 +68,14 @@ def kind_of(column: "pd.Series[Any]", *, may_be_identifier: bool) -> str:
             f"Column {shown(column.name)} holds lists or other nested values. "
             "Spread them over columns, or leave the column out of the formula."
         ) from None
+    present = pd.Series([text for text in map(str.strip, distinct[:_SAMPLE]) if text], dtype=object)
+    if len(distinct) > 20 and not isinstance(values.dtype, pd.CategoricalDtype):
+        # Numbers and dates that a table's reader left as text.
+        if present.str.fullmatch(_PLAIN_NUMBER).all():
+            numbers = pd.to_numeric(values.astype(object), errors="coerce")
+            return kind_of(numbers, may_be_identifier=may_be_identifier)
+        if present.str.fullmatch(_ISO_DATE).all():
+            return "date"
     return _kind_of_words(distinct, len(values), parts, may_be_identifier)
 
 
@@ -74,6 +87,11 @@ def _kind_of_numbers(values: "pd.Series[Any]", parts: list[str], name: str) -> s
     named_serial = ending in _SERIAL_ENDINGS or (
         "".join(parts) in _SERIAL_NAMES and bool(parts or not name.strip())
     )
+    steps = np.diff(head)
+    # Whole numbers that rise down the table, by ones or under a name that suggests a count.
+    rising = len(steps) >= 8 and np.mean(steps > 0) >= 0.9
+    if rising and (np.mean(steps == 1) >= 0.9 or _SERIAL_HINTS.search("".join(parts))):
+        return "identifier" if values.nunique() >= 0.9 * len(values) else "number"
     if not named_serial and len(np.unique(head)) < len(head):
         return "number"
     n, n_distinct = len(values), values.nunique()

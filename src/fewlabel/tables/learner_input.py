@@ -6,10 +6,11 @@ from typing import Any, NamedTuple, Self
 import pandas as pd
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 
 from fewlabel._fitting.base import Classifier
-from fewlabel._fitting.nesting import layers
+from fewlabel._fitting.nesting import is_search, layers
 from fewlabel.tables.encoding import Abilities, Encoder
 from fewlabel.tables.values import texts
 
@@ -27,13 +28,15 @@ class Needs(NamedTuple):
 
 def needs_of(estimator: Any) -> Needs:
     """Find out what the first part of an estimator to read the data can take."""
+    parts = list(estimator.get_params().values()) if hasattr(estimator, "get_params") else []
+    firsts = [part.steps[0][1] for part in [estimator, *parts] if isinstance(part, Pipeline)]
+    if firsts and all(hasattr(first, "build_analyzer") for first in firsts):
+        return Needs("texts")
+    if any(map(_encodes, parts)) or any(isinstance(f, FunctionTransformer) for f in firsts[:1]):
+        return Needs("raw")
     for layer in layers(estimator):
         if isinstance(layer, Pipeline) and len(layer.steps) > 1:
             first = layer.steps[0][1]
-            if hasattr(first, "build_analyzer"):
-                return Needs("texts")
-            if any(_encodes(part) for part in layer[:-1].get_params().values()):
-                return Needs("raw")
             # A scaler lets gaps through to a learner that may not take them.
             gaps = "Imputer" in type(first).__name__ or all(_takes_gaps(s) for _, s in layer.steps)
             return Needs(abilities=Abilities(gaps=gaps))
@@ -42,8 +45,7 @@ def needs_of(estimator: Any) -> Needs:
     categories = isinstance(learner, Classifier) and get_tags(learner).input_tags.categorical
     # scikit-learn's own wrappers turn a frame into an array of numbers.
     passed_on = all(
-        isinstance(layer, Classifier | Pipeline) or hasattr(layer, "refit")
-        for layer in layers(estimator)
+        isinstance(layer, Classifier | Pipeline) or is_search(layer) for layer in layers(estimator)
     )
     text = getattr(learner, "_accepts_text", False)
     return Needs(abilities=Abilities(gaps, categories and passed_on, text and passed_on))

@@ -1,6 +1,8 @@
 """A table with a formula, resolved into labels and features. Every table function starts here."""
 
 import os
+import re
+import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fewlabel._core.errors import InputError, listed, shown
-from fewlabel._core.labels import UNLABELED, Labels, check_classes, encode_labels
+from fewlabel._core.labels import UNLABELED, Labels, check_classes, encode_labels, spelling
 from fewlabel._core.types import Array
 from fewlabel.tables import files
 from fewlabel.tables.features import Features
@@ -31,14 +33,14 @@ class Problem:
     def from_table(cls, formula: Any, data: Any, unlabeled: Any) -> Self:
         """`data` is a table, a path, or a file that is already open."""
         if isinstance(data, str | os.PathLike):
-            data = files.open_table(data, target_name(formula))
+            data = open_with_notes(data, target_name(formula))
         source = None if is_table(data) or not isinstance(data, files.TableFile) else data
         table = as_frame(data if source is None else source.frame)
         parsed = parse_formula(formula, list(table.columns))
         y = table[parsed.target]
         if (earlier := predicted_earlier(table, parsed.target)).any():
             y = y.astype(object).mask(earlier)
-        labels = encode_labels(y, unlabeled)
+        labels = read_labels(y, unlabeled)
         try:
             check_target(labels)
         except InputError as error:
@@ -56,9 +58,36 @@ class Problem:
         return Features.learn(formula, self.table, self.source.unnamed if self.source else ())
 
 
+def open_with_notes(path: Any, target: str, expected: Any = None) -> "files.TableFile":
+    """Read a file for a table function, which has no reading options and prints nothing."""
+    try:
+        source = files.open_table(path, target, expected=expected)
+    except InputError as error:
+        where = " Give such options to fewlabel.read_table." * bool(
+            re.search(r"[a-z]=", str(error))
+        )
+        raise InputError(f"{error}{where}") from None
+    for note in source.notes:
+        warnings.warn(note, stacklevel=2)
+    return source
+
+
+def read_labels(y: Any, unlabeled: Any) -> Labels:
+    """Code the labels, refusing a mark that misses the one in use by letter case alone."""
+    labels = encode_labels(y, unlabeled)
+    if isinstance(unlabeled, str) and unlabeled != "auto":
+        for name in labels.classes.tolist():
+            if spelling(name).casefold() == spelling(unlabeled).casefold():
+                raise InputError(
+                    f"unlabeled={shown(unlabeled)} would leave {shown(name)} as a class. "
+                    "Spell the mark as the labels do, and the same way throughout."
+                )
+    return labels
+
+
 def predicted_earlier(table: pd.DataFrame, target: str) -> Array:
     """Find the rows that an earlier `label` filled: a model's guesses are not given labels."""
-    if f"{target}_source" not in table.columns:
+    if f"{target}_source" not in table.columns or f"{target}_confidence" not in table.columns:
         return np.zeros(len(table), bool)
     return np.asarray(texts(table[f"{target}_source"]) == "predicted")
 

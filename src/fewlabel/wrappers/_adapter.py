@@ -80,7 +80,7 @@ class SemiSupervised(Classifier):
         self.transduction_ = self.classes_[codes]
 
     def _predict(self, X: Any) -> Codes:
-        return predicted_codes(self.estimator_, X, np.arange(len(self.classes_)), None)
+        return predicted_codes(self.estimator_, X, np.arange(len(self.classes_)))
 
     def _predict_proba(self, X: Any) -> Floats:
         return class_probabilities(self.estimator_, X, np.arange(len(self.classes_)))

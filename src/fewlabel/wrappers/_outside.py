@@ -43,7 +43,9 @@ class OutsideRefitter(Refitter):
         self.model.fit(take_rows(self.X, labeled), self._classes.take(self.codes[labeled]))
 
 
-def predicted_codes(model: Any, X: Any, classes: Array, predictor: Predictor | None) -> Codes:
+def predicted_codes(
+    model: Any, X: Any, classes: Array, predictor: Predictor | None = None
+) -> Codes:
     """Predict with whatever the model offers, `predict` first."""
     if hasattr(model, "predict"):
         return checked_codes(classes, model.predict(X), f"{type(model).__name__}.predict")
@@ -60,6 +62,9 @@ def class_probabilities(model: Any, X: Any, classes: Array) -> Floats:
             f"{type(model).__name__}.predict_proba returned shape {probabilities.shape}. "
             f"It must return one column for each of the {len(classes)} classes."
         )
+    if (undefined := ~np.isfinite(probabilities).all(1)).any():
+        # Graph methods answer NaN for a row that no label reaches: they know nothing of it.
+        probabilities = np.where(undefined[:, None], 1 / len(classes), probabilities)
     if not hasattr(model, "classes_"):
         return probabilities
     return probabilities.take(codes_among(classes, model.classes_).argsort(), axis=1)

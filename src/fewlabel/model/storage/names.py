@@ -37,12 +37,15 @@ PLACES = {
     "QuadraticDiscriminantClassifier": "gaussian:QuadraticDiscriminantClassifier",
     "Reader": "auto._input:Reader",
     "Scales": "auto._views:Scales",
+    "Schema": "auto._input:Schema",
     "SelfLearning": "wrappers._self_learning:SelfLearning",
     "SelfTraining": "wrappers._self_training:SelfTraining",
     "SemiSupervised": "wrappers._adapter:SemiSupervised",
+    "Shares": "auto._supervised_members:Shares",
     "Topics": "tables.text:Topics",
     "Tree": "_numerics.tree.rules:Tree",
     "Trees": "auto._supervised_members:Trees",
+    "Weighted": "auto._relevance_members:Weighted",
     "WordWeights": "tables.text:WordWeights",
 }
 
