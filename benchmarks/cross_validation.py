@@ -7,7 +7,7 @@ python benchmarks/cross_validation.py
 
 import numpy as np
 from harness import HEADER, race
-from r_data import mlbench
+from r_data import r_table
 from sklearn.datasets import load_iris
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import accuracy_score
@@ -66,6 +66,6 @@ def run(name, X, y, goal, **design):
 if __name__ == "__main__":
     print(HEADER)
     run("iris, 10 folds x 20, 10 labels", *load_iris(return_X_y=True), 30, repeats=20)
-    table = mlbench("Satellite")
+    table = r_table("Satellite")
     X, y = np.ascontiguousarray(table.iloc[:, :-1], float), table.iloc[:, -1].factorize()[0]
     run("satellite, 10 folds x 2, 100 labels", X, y, 20, repeats=2, n_labeled=100)

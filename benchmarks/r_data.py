@@ -1,4 +1,4 @@
-"""Reads data sets that ship with R's mlbench package (Debian: r-cran-mlbench)."""
+"""Reads data sets that ship with R's packages (Debian: r-cran-mlbench, r-cran-modeldata)."""
 
 import io
 import shutil
@@ -7,9 +7,9 @@ import subprocess
 import pandas as pd
 
 _EXPORT = """
-name <- commandArgs(TRUE)[1]
-data(list = name, package = "mlbench")
-table <- get(name)
+given <- commandArgs(TRUE)
+data(list = given[1], package = given[2])
+table <- get(given[3])
 cat(as.integer(sapply(table, is.factor)), "\\n")
 write.csv(table, stdout(), row.names = FALSE, na = "")
 """
@@ -25,8 +25,9 @@ def rscript(*arguments):
     return done.stdout
 
 
-def mlbench(name):
+def r_table(name, package="mlbench", part=None):
     """Give a data set, such as "Satellite", as a frame. R's factors become categories."""
-    flags, _, text = rscript("-e", _EXPORT.strip().replace("\n", ";"), name).partition("\n")
+    printed = rscript("-e", _EXPORT.strip().replace("\n", ";"), name, package, part or name)
+    flags, _, text = printed.partition("\n")
     kinds = {i: "category" for i, flag in enumerate(flags.split()) if flag == "1"}
     return pd.read_csv(io.StringIO(text), dtype=kinds, keep_default_na=False, na_values=[""])

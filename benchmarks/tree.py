@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 from harness import HEADER, peak_megabytes, print_row, seconds
-from r_data import mlbench, rscript
+from r_data import r_table, rscript
 
 import fewlabel as fl
 
 
 def self_trained_letters(repeats=3):
-    X = mlbench("LetterRecognition")
+    X = r_table("LetterRecognition")
     truth = X.pop("lettr").to_numpy(object)
     hidden = np.random.default_rng(0).permutation(len(X)) >= len(X) // 10
     y = np.where(hidden, None, truth)

@@ -36,10 +36,11 @@ def best_classes(scores: Floats, threshold: float = 0.0) -> Codes:
     """Give each row's first best class, or -1 unless its probability is above `threshold`."""
     _check_some_class(scores)
     codes = np.empty(len(scores), np.int32)
-    # The lead over the runner-up settles most rows without an exponential.
     if threshold <= 0:
-        too_close = far_ahead = -math.inf
-    elif threshold > 1 - 1e-6:  # rounding decides here, so leave it to the probability itself
+        _largest(scores, codes)
+        return codes
+    # The lead over the runner-up settles most rows without an exponential.
+    if threshold > 1 - 1e-6:  # rounding decides here, so leave it to the probability itself
         too_close, far_ahead = -math.inf, math.inf
     else:
         log_odds = math.log(threshold / (1 - threshold))
@@ -74,23 +75,25 @@ def _check_some_class(scores: Floats) -> None:
 def _linear(
     X: Floats, rows: Rows, center: Floats, weights: Floats, offsets: Floats, out: Floats
 ) -> None:
-    # Four rows by two classes: eight sums share each load. Edges repeat the last row or class.
+    # Four rows by three classes: twelve sums share each load. Edges repeat the last row or class.
     last_row, last_class = len(rows) - 1, len(weights) - 1
     for i0 in range(0, len(rows), 4):
         i1, i2, i3 = min(i0 + 1, last_row), min(i0 + 2, last_row), min(i0 + 3, last_row)
         r0, r1 = np.uintp(rows[i0]), np.uintp(rows[i1])
         r2, r3 = np.uintp(rows[i2]), np.uintp(rows[i3])
-        for k0 in range(0, len(weights), 2):
-            k1 = min(k0 + 1, last_class)
-            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = 0.0
+        for k0 in range(0, len(weights), 3):
+            k1, k2 = min(k0 + 1, last_class), min(k0 + 2, last_class)
+            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = 0.0
             for j in range(X.shape[1]):
-                c, u, v = center[j], weights[k0, j], weights[k1, j]
-                x0, x1, x2, x3 = X[r0, j] - c, X[r1, j] - c, X[r2, j] - c, X[r3, j] - c
+                m, u, v, w = center[j], weights[k0, j], weights[k1, j], weights[k2, j]
+                x0, x1, x2, x3 = X[r0, j] - m, X[r1, j] - m, X[r2, j] - m, X[r3, j] - m
                 a0, a1, a2, a3 = a0 + x0 * u, a1 + x1 * u, a2 + x2 * u, a3 + x3 * u
                 b0, b1, b2, b3 = b0 + x0 * v, b1 + x1 * v, b2 + x2 * v, b3 + x3 * v
-            p, q = offsets[k0], offsets[k1]
+                c0, c1, c2, c3 = c0 + x0 * w, c1 + x1 * w, c2 + x2 * w, c3 + x3 * w
+            p, q, r = offsets[k0], offsets[k1], offsets[k2]
             out[i0, k0], out[i1, k0], out[i2, k0], out[i3, k0] = a0 + p, a1 + p, a2 + p, a3 + p
             out[i0, k1], out[i1, k1], out[i2, k1], out[i3, k1] = b0 + q, b1 + q, b2 + q, b3 + q
+            out[i0, k2], out[i1, k2], out[i2, k2], out[i3, k2] = c0 + r, c1 + r, c2 + r, c3 + r
 
 
 @vector_kernel
@@ -111,6 +114,17 @@ def _diagonal(
                 a2, a3 = a2 + x2 * x2 * p, a3 + x3 * x3 * p
             out[i0, k], out[i1, k] = offsets[k] - 0.5 * a0, offsets[k] - 0.5 * a1
             out[i2, k], out[i3, k] = offsets[k] - 0.5 * a2, offsets[k] - 0.5 * a3
+
+
+@kernel
+def _largest(scores: Floats, out: Codes) -> None:
+    """NumPy's argmax is several times slower on short rows."""
+    for i in range(len(scores)):
+        best, first = 0, scores[i, 0]
+        for k in range(1, scores.shape[1]):
+            best = k if scores[i, k] > first else best
+            first = scores[i, k] if scores[i, k] > first else first
+        out[i] = best
 
 
 @kernel
