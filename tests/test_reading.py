@@ -98,6 +98,10 @@ FORMS = {
     "write.csv": '"","town","size","count","y"\n"1","Köln",1.5,1200,"oak"\n'
     '"2","Lyon",0.25,7,NA\n"3","Oslo",NA,31,"elm"\n',
     "write.table": "town,size,count,y\n1,Köln,1.5,1200,oak\n2,Lyon,0.25,7,NA\n3,Oslo,NA,31,elm\n",
+    "joined exports": CLEAN.replace("Lyon", '\ufeff"town",size,count,y\nLyon'),
+    "joined sheets": workbook(
+        data=[[*TABLE], *TABLE.values[:1].tolist(), [*TABLE], *TABLE.values[1:].tolist()]
+    ),
     "blanks": CLEAN.replace(",,", ",N/a,").replace(",\n", ",?\n"),
     "xlsx": workbook(
         data=[
@@ -139,6 +143,10 @@ def test_standard_input(monkeypatch, save, form):
         (["1e-3", "-Inf", "+2.5E2", ".5"], [0.001, -np.inf, 250, 0.5]),
         (["1e\N{MINUS SIGN}3", "2"], None),
         (["007", "12"], ["007", "12"]),
+        (["31", "07", "45", "52"], [31, 7, 45, 52]),
+        (["3.5", "07", "120", "5"], [3.5, 7, 120, 5]),
+        (["02134", *["90210"] * 99], None),
+        ([f"{n:02}" for n in range(1, 100)], None),
         (["1234567890123456789", "1"], ["1234567890123456789", "1"]),
         (["TRUE", "false"], [True, False]),
         (["yes", "no", "None"], ["yes", "no", "None"]),
@@ -211,7 +219,10 @@ def test_an_ambiguity_names_the_option_that_settles_it(save, content, message, o
         ("n,ok\n1,n\n2,y\n3,n\n", {}, "Column 'y' is not in the table"),
         ('x,y\n1,a\n2,"b\n3,c\n', {}, "Line 3 opens a quote"),
         ('x,y\n1,a\n"2,b\n"3,c\n', {}, "Line 3 opens a quote"),
-        ("x,y\n1,a\n2,\0\n" + "3,b\n" * 9, {"encoding": "utf-8"}, "Line 3 is not text"),
+        ("x,y\n1,a\n2,\0\n" + "3,b\n" * 9, {}, "Line 3 holds a NUL byte"),
+        (CLEAN.encode("cp1252") + bytes(512), {}, "Line 5 holds a NUL byte"),
+        (bytes(512), {}, "Line 1 holds a NUL byte"),
+        (CLEAN.encode("utf-32"), {}, 'NUL byte.* encoding="utf-32"'),
         (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "Line 2 is not text in utf-8"),
         (CLEAN, {"encoding": "klingon"}, "not an encoding"),
         (CLEAN, {"separator": ";;"}, "one character"),
@@ -269,11 +280,71 @@ def test_quotes_inside_text_are_kept(column):
         (["TRUE", "FALSE"], ["TRUE", "FALSE"]),
         (["2024-01-01", "None", "no", "0"], ["2024-01-01", "None", "no", "0"]),
         (["oak", " oak ", "oak", "Oak"], ["oak"] * 4),
+        (["\xe9 b", "e\u0301 b", "\xe9\xa0b", "\xe9  b", "\xe9 b\u200b"], ["\xe9 b"] * 5),
     ],
 )
 def test_labels(save, labels, read):
     content = "x,y\n" + "".join(f"1,{label}\n" for label in labels)
     assert read_table(save(content), "y")["y"].tolist() == read
+
+
+@pytest.fixture(params=["exact", "quick"])
+def _either_reader(request, monkeypatch):
+    monkeypatch.setattr(bulk, "MIN_BYTES", 0 if request.param == "quick" else np.inf)
+    monkeypatch.setattr(delimited, "HEAD_ROWS", 3)
+
+
+@pytest.mark.usefixtures("_either_reader")
+def test_a_stray_zero_and_repeated_headers_are_noted(save):
+    table = open_table(save("x,y\n" + "12,a\n" * 4 + "07,b\n"), "y")
+    assert table.frame["x"].tolist() == [12] * 4 + [7]
+    assert "'07' on line 6" in table.notes[0]
+    table = open_table(save("x,y\n1,a\n2,y\n3,b\n" * 3), "y")
+    assert table.frame["x"].tolist() == [1, 2, 3] * 3
+    assert table.notes == ["Skipped the repeated header on line 5 and 1 later line."]
+    assert len(read_table(save("0,1\n0,1\n1,1\n"))) == 2
+
+
+@pytest.mark.usefixtures("_either_reader")
+@pytest.mark.filterwarnings("error")
+def test_a_class_named_like_a_blank(save):
+    def labels(path, **options):
+        return read_table(path, "y", **options)["y"].fillna("").tolist()
+
+    path = save("x,y\n1,EU\n2,\n3,EU\n4,NA\n")
+    with pytest.warns(UserWarning, match='not_blank="NA" if it is a class, or blanks="NA"'):
+        assert labels(path) == ["EU", "", "EU", ""]
+    assert labels(path, blanks="NA") == ["EU", "", "EU", ""]
+    assert labels(path, not_blank="NA") == ["EU", "", "EU", "NA"]
+    assert labels(save("x,y\n1,1\n2,2\n3,?\n"), not_blank="?") == ["1", "2", "?"]
+    assert labels(save("x,y\n1,EU\n2,NA\n")) == ["EU", ""]
+    assert read_table(save("x,y\n1,1\n2,\n3,NA\n"), "y")["y"].count() == 1
+    assert labels(save(pd.DataFrame({"y": ["NA", "null", None]}).to_parquet())) == [
+        "NA",
+        "null",
+        "",
+    ]
+    with pytest.warns(UserWarning, match='blanks="NA" if it means a blank'):
+        assert labels(save(pd.DataFrame({"y": ["NA", "EU"]}).to_parquet())) == ["NA", "EU"]
+
+
+@pytest.mark.parametrize("totals", ["Total,,", ",1,Grand total:", ",21,", "all six,21,"])
+def test_totals_are_not_read_as_data(monkeypatch, save, totals):
+    rows = "".join(f"r{n},{n},a\n" for n in range(1, 7))
+    path = save(f"id,x,y\n{rows}{totals}\n")
+    with pytest.raises(InputError, match=r"Line 8 .* totals.* last_line=7 .* last_line=8 if it"):
+        read_table(path, "y")
+    assert len(read_table(path, "y", last_line=7)) == 6
+    assert len(read_table(path, "y", last_line=8)) == 7
+    if "otal" in totals:
+        monkeypatch.setattr(delimited, "PIECE_CELLS", 6)
+        with pytest.raises(InputError, match="Line 8 looks like a row of totals"):
+            list(stream_table(path, "y", expected={"x": NUMBER}))
+
+
+def test_rows_that_are_not_totals(save):
+    assert not open_table(save("x,y\n" + "1,\n-1,\n" * 5 + "1,\n1,\n"), "y").notes
+    assert not open_table(save("x,y\n" + "partial,\ntotal,\n" * 2), "y").notes
 
 
 def test_what_a_table_file_tells(save):

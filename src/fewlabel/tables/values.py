@@ -9,6 +9,7 @@ from fewlabel._core.errors import InputError, shown
 from fewlabel._core.labels import spelling
 from fewlabel._core.types import Array, Floats
 from fewlabel._fitting.inputs import MAX_MAGNITUDE
+from fewlabel.tables.files.header import folded
 from fewlabel.tables.kinds import stored_as
 
 _STRAY_SHARE = 0.1
@@ -66,25 +67,25 @@ def useful_date_parts(column: "pd.Series[Any]") -> list[str]:
 
 
 def levels_of(column: "pd.Series[Any]") -> list[str]:
-    """Give a category column's values as sorted text, without rare variants in letter case."""
+    """Give a category column's values as sorted text, without rare variants in case or spacing."""
     codes, spellings = _spellings(column)
     counts = pd.Series(np.bincount(codes + 1, minlength=len(spellings) + 1)[1:])
     counts = counts.groupby(np.array(spellings, object)).sum()
-    commonest = counts.groupby([str(level).casefold() for level in counts.index]).transform("max")
+    commonest = counts.groupby([folded(str(level)) for level in counts.index]).transform("max")
     return sorted(level for level in counts.index[counts > _STRAY_SHARE * commonest] if level)
 
 
 def categories(column: "pd.Series[Any]", levels: list[str]) -> "pd.Categorical[Any]":
-    """Match a column's values to `levels`, exactly or else in any letter case.
+    """Match a column's values to `levels`, exactly or else in any case and spacing.
 
     Values that match none become further levels, after those given.
     """
     codes, spellings = _spellings(column)
-    place = {level.casefold(): code for code, level in enumerate(levels)}
+    place = {folded(level): code for code, level in enumerate(levels)}
     exact = {"": -1} | {level: code for code, level in enumerate(levels)}
-    unseen = sorted({s for s in spellings if s not in exact and s.casefold() not in place})
+    unseen = sorted({s for s in spellings if s not in exact and folded(s) not in place})
     exact |= {level: len(levels) + code for code, level in enumerate(unseen)}
-    renumber = [exact[s] if s in exact else place[s.casefold()] for s in spellings]
+    renumber = [exact[s] if s in exact else place[folded(s)] for s in spellings]
     index = pd.Index([*levels, *unseen], dtype=object)
     return pd.Categorical.from_codes(np.array([*renumber, -1]).take(codes), index)
 

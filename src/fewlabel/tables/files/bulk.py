@@ -22,10 +22,10 @@ import pandas as pd
 from fewlabel._core.errors import InputError, shown
 from fewlabel._core.types import Array
 from fewlabel._numerics.threads import in_threads
-from fewlabel.tables.files.cells import BLANKS, TextColumn
+from fewlabel.tables.files.cells import BLANK_WORDS, BLANKS, TextColumn
 from fewlabel.tables.files.census import IrregularError, census, text_census
 from fewlabel.tables.files.delimited import Layout, text_lines
-from fewlabel.tables.files.header import Record, folded, tidy
+from fewlabel.tables.files.header import Record, folded, tidy, worded_names
 from fewlabel.tables.files.numerals import EXACT_DIGITS, Numerals, form, holds_codes
 from fewlabel.tables.files.table import Coded, Grid, Wanted
 from fewlabel.tables.files.target import integer_labels
@@ -80,7 +80,8 @@ class _Reader:
     def _plan(self, wanted: Wanted) -> None:
         """Choose, from the first rows, the decimal mark and the columns to parse as text."""
         layout, options = self.layout, self.layout.options
-        sample = [TextColumn("", c, options.blanks, int) for c in layout.columns(layout.sample)[0]]
+        self.blanks = BLANKS.union(options.blanks)
+        sample = [TextColumn("", c, self.blanks, int) for c in layout.columns(layout.sample)[0]]
         texts, target = set(map(folded, wanted.texts)), folded(wanted.target or "")
         self.numerals = {
             j: Numerals(column)
@@ -88,7 +89,8 @@ class _Reader:
             if folded(layout.header[j]) not in texts and len(column.values)
             if column.by_shape(form).all() and not holds_codes(column)
         }
-        self.labels = {j for j in self.numerals if target and folded(layout.header[j]) == target}
+        self.targets = {j for j, name in enumerate(layout.header) if folded(name) == target != ""}
+        self.labels = self.targets & self.numerals.keys()
         marks = {self.numerals[j].proven for j in self.numerals.keys() - self.labels} - {None}
         if options.decimal or len(marks) == 1:
             self.decimal = options.decimal or str(marks.pop())
@@ -116,6 +118,9 @@ class _Reader:
         layout, counts = self.layout, census(self.body, self.separator)
         while True:
             columns = self._parse()
+            names = worded_names(layout.header)
+            if names and all(_holds(columns[j], layout.header[j]) for j in names):
+                raise IrregularError  # a row may repeat the header
             n_rows = len(columns[0].codes if 0 in self.texts else columns[0])
             texts = (text_census(columns[j], self.separator) for j in self.texts)
             separators, zeros = counts - sum(texts, np.array([n_rows * (len(columns) - 1), 0]))
@@ -155,12 +160,13 @@ class _Reader:
         return self.decimal if marked and self.decimal != _UNSETTLED else None
 
     def _parse(self) -> list[Any]:
-        header, blanks = self.layout.header, [*BLANKS, *self.layout.options.blanks]
-        # A column without a name is kept if it holds anything, even NA.
-        missing: Any = {
-            j: blanks if tidy(name) or j not in self.texts else [""]
-            for j, name in enumerate(header)
-        }
+        header = self.layout.header
+        missing: Any = dict.fromkeys(range(len(header)), sorted(self.blanks))
+        for j in self.texts:
+            if not tidy(header[j]):  # the column is kept if it holds anything, even NA
+                missing[j] = [""]
+            elif j in self.targets:
+                missing[j] = sorted(self.blanks - BLANK_WORDS - {*self.layout.options.not_blank})
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
                 self.source if isinstance(self.source, str) else io.BytesIO(self.source),
@@ -190,22 +196,26 @@ class _Reader:
 
     def _without_empty_rows(self, columns: list[Any], n_rows: int) -> list[Any]:
         """Drop the rows of bare separators."""
-        empty = np.ones(n_rows, bool)
-        for column in columns:
+        empty = np.arange(n_rows)
+        # Numbers first: they rule most rows out without touching a string.
+        for column in sorted(columns, key=lambda column: isinstance(column, Coded)):
             if not isinstance(column, Coded):
-                empty &= np.isnan(column)
+                empty = empty[np.isnan(column[empty])]
             else:
-                empty &= np.array([not v.strip() for v in (*column.values, "")])[column.codes]
-            if not empty.any():
+                codes, places = np.unique(column.codes[empty], return_inverse=True)
+                spaces = [code < 0 or not column.values[code].strip() for code in codes.tolist()]
+                empty = empty[np.array(spaces, bool)[places]]
+            if not len(empty):
                 return columns
         # A row of NA looks the same once parsed, and a cell may hold such a line.
         bare = re.findall(
             rf"\n(?:[ \r]*[{self.separator}])+[ \r]*(?=\n|\Z)".encode(), self.body.data
         )
-        inside = any("\n" in "".join(columns[j].values) for j in self.texts)
-        if inside or len(bare) != empty.sum():
+        inside = any("\n" in "".join(columns[j].values.tolist()) for j in self.texts)
+        if inside or len(bare) != len(empty):
             raise IrregularError
-        filled = ~empty
+        filled = np.ones(n_rows, bool)
+        filled[empty] = False
         for j, column in enumerate(columns):
             if isinstance(column, Coded):
                 columns[j] = Coded(
@@ -222,6 +232,11 @@ class _Reader:
                 ):
                     columns[j] = column.astype(np.int64)
         return columns
+
+
+def _holds(column: Any, word: str) -> bool:
+    values = column.values if isinstance(column, Coded) else column
+    return bool(values.dtype == object and (values == word).any())
 
 
 def _is_whole(numbers: Array) -> bool:
@@ -285,6 +300,6 @@ class _Originals:
         for row in ascending:
             if self.place is None or row < self.place:
                 lines = text_lines(io.BytesIO(self.load()), self.encoding)
-                self.rows, self.place = self.layout.rows(lines), 0
+                self.rows, self.place = self.layout.rows(lines, []), 0
             skipped, self.place = row - self.place, row + 1
             yield next(islice(self.rows, skipped, None))

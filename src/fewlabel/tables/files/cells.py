@@ -13,7 +13,9 @@ from fewlabel._core.types import Array
 from fewlabel.tables.files.limits import MAX_CELL_LENGTH
 from fewlabel.tables.files.table import Cells, Coded
 
-BLANKS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "?")
+BLANK_WORDS = frozenset(("NA", "N/A", "n/a", "NaN", "nan", "null", "NULL"))
+"""The blanks that could be somebody's class, as NA is for North America."""
+BLANKS = BLANK_WORDS | {"", "#N/A", "?"}
 _FOLDED_BLANKS = frozenset(word.casefold() for word in BLANKS)
 _NINES = bytes.maketrans(b"012345678", b"999999999")
 _PROBES = 200
@@ -28,7 +30,7 @@ class TextColumn:
     """
 
     def __init__(
-        self, name: str, cells: Cells, blanks: Iterable[str], line: Callable[[int], int]
+        self, name: str, cells: Cells, blanks: frozenset[str], line: Callable[[int], int]
     ) -> None:
         self.name, self.line = name, line
         codes: Array
@@ -48,8 +50,7 @@ class TextColumn:
         # The parser's own series serves as long as no value changes.
         unchanged = isinstance(cells, Coded) and len(distinct) and (self.values == distinct).all()
         self.series = cells[0] if unchanged else None
-        words = frozenset((*BLANKS, *blanks))
-        self.drop(np.fromiter(map(words.__contains__, self.values), bool, len(distinct)))
+        self.drop(among(self.values, blanks))
 
     def drop(self, blank: Array) -> None:
         """Make some of the values blank."""
@@ -119,13 +120,13 @@ class TextColumn:
             return True
         word, where = self.first(stray)
         blanks = f"If it means a blank, pass blanks={quoted(word)}"
-        if required:
-            raise InputError(f"{where}, but the model needs {noun} there. Correct it. {blanks}.")
-        rare = n_stray == 1 or 50 * n_stray <= n_fitting
         if n_stray == 1 and self.spread(stray, False)[-1]:
             blanks += (
                 f"; if the data ends above, pass last_line={self.line(len(self.codes) - 1) - 1}"
             )
+        if required:
+            raise InputError(f"{where}, but the model needs {noun} there. Correct it. {blanks}.")
+        rare = n_stray == 1 or 50 * n_stray <= n_fitting
         if len(set(self.values[stray])) <= _FEW and (rare or len(set(self.values[fits])) > _FEW):
             raise InputError(
                 f"{where}, among {noun}. {blanks}; to read the column as text, pass "
@@ -135,9 +136,14 @@ class TextColumn:
         return False
 
 
+def among(values: Array, words: frozenset[str]) -> Array:
+    """Say which values are among the words."""
+    return np.fromiter(map(words.__contains__, values), bool, len(values))
+
+
 def edit_all(values: Array, edit: Callable[[bytes], bytes]) -> list[bytes]:
     """Edit all values in one call, as UTF-8."""
-    edited = edit("\0".join(values).encode()).split(b"\0")
+    edited = edit("\0".join(values.tolist()).encode()).split(b"\0")
     return edited if len(edited) == len(values) else [edit(value.encode()) for value in values]
 
 

@@ -42,7 +42,7 @@ def text_census(column: Coded, separator: str) -> Array:
     """Give a parsed column's share of the counts."""
 
     def count(values: Array) -> Array:
-        text = np.frombuffer("\n".join(values).encode(), np.uint8)
+        text = np.frombuffer("\n".join(values.tolist()).encode(), np.uint8)
         starts = range(0, len(text), PART_BYTES)
         return sum((_count(text, start, separator) for start in starts), np.zeros(2, int))
 

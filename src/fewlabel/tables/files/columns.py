@@ -7,12 +7,18 @@ import pandas as pd
 
 from fewlabel._core.errors import InputError, shown
 from fewlabel._core.types import Array
-from fewlabel.tables.files.cells import TextColumn, quoted
+from fewlabel.tables.files.cells import BLANK_WORDS, BLANKS, TextColumn, quoted
 from fewlabel.tables.files.dates import Dates, date_format
-from fewlabel.tables.files.numerals import EXACT_DIGITS, Numerals, form, holds_codes
+from fewlabel.tables.files.numerals import EXACT_DIGITS, Numerals, form, holds_codes, zero_padded
 from fewlabel.tables.files.options import ReadOptions
 from fewlabel.tables.files.table import Cells, Grid, Kinds
-from fewlabel.tables.files.target import integer_labels, merge_spellings
+from fewlabel.tables.files.target import (
+    drop_blank_words,
+    integer_labels,
+    keep_blank_words,
+    merge_lookalikes,
+    merge_spellings,
+)
 
 _TYPED_KINDS = {"i": "number", "u": "number", "f": "number", "b": "boolean", "M": "date"}
 _TRUTHS = {"true": True, "false": False}
@@ -66,12 +72,12 @@ class Typist:
         return self.predicting and name not in self.expected
 
     def _column(self, name: str, cells: Cells) -> TextColumn:
-        return TextColumn(name, cells, self.options.blanks, self.grid.line)
+        return TextColumn(name, cells, BLANKS.union(self.options.blanks), self.grid.line)
 
     def _recognise(self, name: str, cells: Cells) -> Any:
         """Give a typed column, or numbers or dates whose spelling is still to be settled."""
         if name == self.target:
-            return self._labels(self._column(name, cells))
+            return self._labels(name, cells)
         kind = self.expected.get(name, {}).get("kind")
         # Pieces must agree in type, which only text guarantees.
         if name in self.options.text or (self._passed_through(name) and not self.grid.whole):
@@ -87,6 +93,11 @@ class Typist:
         if kind == "number" or (not kind and column.may_be(form) and not holds_codes(column)):
             if column.accept(column.by_shape(form), "numbers", bool(kind), self.notes):
                 found = Numerals(column)
+                if not kind and (padded := zero_padded(column)).any():
+                    self.notes.append(
+                        f"{column.first(padded)[1]}, which was read as a number like the others. "
+                        f"If the column holds codes, pass text={quoted(name)}."
+                    )
         elif kind == "date" or column.may_be(date_format):
             dates = Dates(column)
             fits = dates.fits[True] | dates.fits[False]
@@ -128,13 +139,18 @@ class Typist:
         values = pd.Series(np.append(column.values, np.array(["", np.nan], object))).infer_objects()
         return pd.Series(values.array.take(column.codes), dtype=values.dtype, copy=False)
 
-    def _labels(self, column: TextColumn) -> "pd.Series[Any]":
-        kind = self.expected.get(column.name, {}).get("kind")
-        if kind != "text" and column.name not in self.options.text:
+    def _labels(self, name: str, cells: Cells) -> "pd.Series[Any]":
+        not_blank = self.options.not_blank
+        blanks = (BLANKS - BLANK_WORDS).union(self.options.blanks).difference(not_blank)
+        column = TextColumn(name, cells, blanks, self.grid.line)
+        # Parquet has nulls, and so needs no word for a blank.
+        (drop_blank_words if self.grid.arrow is None else keep_blank_words)(column, not_blank)
+        if self.expected.get(name, {}).get("kind") != "text" and name not in self.options.text:
             integers = integer_labels(column)
             if integers is not None:
-                self.kinds[column.name] = {"kind": "number"}
+                self.kinds[name] = {"kind": "number"}
                 return integers
+        self.notes += merge_lookalikes(column)
         case = self.options.label_case
         if case == "merge" or not (case or self.predicting):
             self.notes += merge_spellings(column, merge_all=case == "merge")

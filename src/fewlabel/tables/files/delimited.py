@@ -7,9 +7,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import IO
 
 import charset_normalizer
@@ -23,6 +23,8 @@ from fewlabel.tables.files.header import (
     count_held,
     find_header,
     header_notes,
+    repeat_notes,
+    repeats_header,
     tidy,
     used_columns,
 )
@@ -34,6 +36,8 @@ PIECE_CELLS = 500_000
 _PIECE_CHARACTERS = 16_000_000
 _HEAD_CHARACTERS = 2_000_000
 _SAMPLE_BYTES = 1 << 17
+_BLOCK_CHARACTERS = 1 << 15
+_ESCAPED_BYTE = re.compile("[\ud800-\udfff]")
 _SEPARATORS = "\t;,|"
 _NARROW, _WIDE = ["utf_8", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be"]
 
@@ -64,28 +68,51 @@ def find_encoding(file: IO[bytes]) -> str:
 
 def text_lines(file: IO[bytes], encoding: str) -> Iterator[str]:
     """Give the lines of a file, with their ends."""
+    return chain.from_iterable(_line_blocks(file, encoding))
+
+
+def _line_blocks(file: IO[bytes], encoding: str) -> Iterator[Iterable[str]]:
     text = io.TextIOWrapper(file, encoding, "surrogateescape", newline="")
-    number = 0
+    n_before = 0
     try:
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH), ""), 1):
-            if len(line) == MAX_LINE_LENGTH:
-                raise InputError(
-                    f"Line {number} is longer than the limit of {MAX_LINE_LENGTH:,} characters. "
-                    "Check that the file is a table."
-                )
-            if "\0" in line:
-                raise UnicodeError
-            if not line.isascii():
-                line.encode()  # fails on an escaped byte, here where the line is known
-            yield line
+        while block := text.read(_BLOCK_CHARACTERS) + text.readline(MAX_LINE_LENGTH):
+            lines = io.StringIO(block, newline="").readlines()
+            sound = len(block) < MAX_LINE_LENGTH and _is_text(block)
+            # A fault counts only once its line is reached: it may lie below `last_line`.
+            yield lines if sound else map(partial(_checked, encoding), count(n_before + 1), lines)
+            n_before += len(lines)
     except UnicodeError:
-        raise InputError(
-            f"Line {max(number, 1)} is not text in {codecs.lookup(encoding).name}. If the file "
-            'is a text table, name its encoding, as in encoding="cp1252".'
-        ) from None
+        raise _not_text(encoding, n_before + 1) from None
     finally:
         if not file.closed:
             text.detach()  # or it would close the file
+
+
+def _is_text(text: str) -> bool:
+    return "\0" not in text and (text.isascii() or not _ESCAPED_BYTE.search(text))
+
+
+def _checked(encoding: str, number: int, line: str) -> str:
+    if "\0" in line:
+        raise InputError(
+            f"Line {number} holds a NUL byte, so the file is damaged or is not a text table. "
+            'Export it again; if it is in UTF-32, pass encoding="utf-32".'
+        )
+    if len(line) >= MAX_LINE_LENGTH:
+        raise InputError(
+            f"Line {number} is longer than the limit of {MAX_LINE_LENGTH:,} characters. "
+            "Check that the file is a table."
+        )
+    if not _is_text(line):
+        raise _not_text(encoding, number)
+    return line
+
+
+def _not_text(encoding: str, number: int) -> InputError:
+    return InputError(
+        f"Line {number} is not text in {codecs.lookup(encoding).name}. If the file is a text "
+        'table, name its encoding, as in encoding="cp1252".'
+    )
 
 
 def records(
@@ -141,8 +168,8 @@ class Layout:
     notes: list[str]
     options: ReadOptions
 
-    def rows(self, lines: Iterable[str]) -> Iterator[Record]:
-        """Give the data rows, each with as many cells as the header."""
+    def rows(self, lines: Iterable[str], repeats: list[int]) -> Iterator[Record]:
+        """Give the data rows, as wide as the header. Its repeats' lines are added to `repeats`."""
         width = len(self.header)
         named = max((j + 1 for j, name in enumerate(self.header) if tidy(name)), default=0)
         for record in records(lines, self.dialect.separator, self.spaced, self.options.last_line):
@@ -154,7 +181,10 @@ class Layout:
                 if too_long or (len(cells) < named and not self.options.pad_rows):
                     raise self._ragged(record, too_long)
                 cells[:] = cells[:width] + [""] * (width - len(cells))
-            yield record
+            if cells[named - 1] == self.header[named - 1] and repeats_header(cells, self.header):
+                repeats.append(line)
+            else:
+                yield record
 
     def _ragged(self, record: Record, too_long: bool) -> InputError:
         remedy = (
@@ -234,8 +264,8 @@ def _score(rows: list[Record], wanted: Sequence[str]) -> tuple[int, bool, float,
     if not rows:
         return -1, False, 0, 0
     held = max(count_held(record.cells, wanted) for record in rows[:50]) if wanted else 0
-    width, count = Counter(len(record.cells) for record in rows[::-1]).most_common(1)[0]
-    return held, width > 1, count / len(rows), width
+    width, n_rows = Counter(len(record.cells) for record in rows[::-1]).most_common(1)[0]
+    return held, width > 1, n_rows / len(rows), width
 
 
 def _has_row_names(header: list[str], sample: list[Record], lines: list[str]) -> bool:
@@ -252,7 +282,8 @@ def _has_row_names(header: list[str], sample: list[Record], lines: list[str]) ->
 
 def read_pieces(layout: Layout, lines: Iterable[str], whole: bool) -> Iterator[Grid]:
     """Give the table as one grid, or as several of bounded size."""
-    rows = layout.rows(lines)
+    repeats: list[int] = []
+    rows = layout.rows(lines, repeats)
     waiting = list(islice(rows, 1))
     kept: list[int] | None = None
     while waiting or kept is None:
@@ -267,12 +298,14 @@ def read_pieces(layout: Layout, lines: Iterable[str], whole: bool) -> Iterator[G
                 f"Column {min(late) + 1} has no name, and no value before line {numbers[0]}. "
                 "Name it in the header."
             )
-        yield _grid(layout, [columns[j] for j in kept], kept, numbers, alone)
+        grid = _grid(layout, [columns[j] for j in kept], kept, numbers, alone)
+        yield replace(grid, notes=grid.notes + repeat_notes(repeats), last=not waiting)
+        repeats.clear()
 
 
-def _take(rows: Iterator[Record], count: int) -> Iterator[Record]:
+def _take(rows: Iterator[Record], n_rows: int) -> Iterator[Record]:
     size = 0
-    for record in islice(rows, count):
+    for record in islice(rows, n_rows):
         yield record
         size += len("".join(record.cells))
         if size > _PIECE_CHARACTERS:

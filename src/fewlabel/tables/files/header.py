@@ -1,6 +1,7 @@
 """Finding the row that names the columns, and the columns that hold something."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -27,14 +28,21 @@ def tidy(name: str) -> str:
     return name.replace("\ufeff", "").strip()
 
 
-def folded(name: str) -> str:
+def plain(text: str) -> str:
+    """Give what texts that look the same have in common: one Unicode form, and single spaces."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", tidy(text).replace("\N{ZERO WIDTH SPACE}", ""))
+    return " ".join(text.split())
+
+
+def folded(text: str) -> str:
     """Give what two spellings of a name have in common."""
-    return " ".join(tidy(name).casefold().split())
+    return plain(text).casefold()
 
 
 def count_held(cells: Sequence[str], wanted: Sequence[str]) -> int:
     """Count the wanted names that a row holds."""
-    if len(wanted) == 1 and folded(wanted[0]).partition(" ")[0] not in "".join(cells).casefold():
+    if len(wanted) == 1 and folded(wanted[0]).partition(" ")[0] not in folded("".join(cells)):
         return 0  # most rows, without folding each cell
     return len(set(map(folded, cells)) & set(map(folded, wanted)))
 
@@ -104,6 +112,23 @@ def header_notes(head: Sequence[Record], place: int) -> list[str]:
     if 2 * sum(bool(_FRACTION.fullmatch(cell.strip())) for cell in cells) > len(cells):
         notes.append(f"Line {line} was read as the header. If it is data, add a line of names.")
     return notes
+
+
+def worded_names(header: Sequence[str]) -> list[int]:
+    """Give the places of the names, after the first cell, that a number could not be."""
+    return [j for j, name in enumerate(header) if j and tidy(name) and not _NUMERIC.fullmatch(name)]
+
+
+def repeats_header(cells: list[str], header: list[str]) -> bool:
+    """Recognise the header of a further export that was joined on, with its byte-order mark."""
+    same = cells[1:] == header[1:] and tidy(cells[0]).strip('"') == tidy(header[0])
+    return same and bool(worded_names(header))
+
+
+def repeat_notes(lines: Sequence[int]) -> list[str]:
+    """Tell the user about the lines that repeat the header."""
+    more = f" and {counted(len(lines) - 1, 'later line')}" if len(lines) > 1 else ""
+    return [f"Skipped the repeated header on line {line}{more}." for line in lines[:1]]
 
 
 def used_columns(header: Sequence[str], columns: Sequence[Array]) -> list[int]:

@@ -59,12 +59,28 @@ def form(shape: str) -> Form | None:
 
 
 def holds_codes(column: TextColumn) -> bool:
-    """Say whether a float would lose digits: leading zeros, or more than it can hold."""
-    long = column.by_shape(lambda shape: shape.count("9") > EXACT_DIGITS)
-    if long.any() and not any("." in shape or "," in shape for shape in column.shapes[1]):
+    """Say whether the digits are codes: more than a float holds, or with leading zeros.
+
+    A stray 07 is a slip, but not among values of one width, as a few postcodes start with 0.
+    """
+    shapes = column.shapes[1]
+    long = any(shape.count("9") > EXACT_DIGITS for shape in shapes)
+    if long and not any("." in shape or "," in shape for shape in shapes):
         return True
-    whole = column.values[column.by_shape(lambda s: len(s) > 1 and s.isdigit())]
-    return "\n0" in "\n" + "\n".join(whole)
+    padded = zero_padded(column)
+    if not padded.any():
+        return False
+    n_padded, n_others = column.counts[padded].sum(), column.counts[~padded].sum()
+    stray = n_others >= (3 if n_padded <= 2 else 50) * n_padded
+    numeric = list(filter(form, shapes))
+    return not stray or (len(numeric) == 1 and len(numeric[0]) > 2)
+
+
+def zero_padded(column: TextColumn) -> Array:
+    """Say which values are whole numbers with a leading zero."""
+    padded = column.by_shape(lambda shape: len(shape) > 1 and shape.isdigit())
+    padded[padded] = column.values[padded].astype("U1") == "0"
+    return padded
 
 
 class Numerals:

@@ -28,6 +28,8 @@ class ReadOptions:
         Whether labels that differ only by letter case are one class or several.
     blanks : tuple of str, default=()
         More words that mean a blank cell.
+    not_blank : tuple of str, default=()
+        Labels, such as NA, that are classes and not blanks.
     text : tuple of str, default=()
         Columns to read as text, whatever they hold.
     pad_rows : bool, default=False
@@ -45,6 +47,7 @@ class ReadOptions:
     dayfirst: bool | None = None
     label_case: Literal["merge", "keep"] | None = None
     blanks: tuple[str, ...] = ()
+    not_blank: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
     pad_rows: bool = False
     rename_duplicates: bool = False

@@ -16,9 +16,9 @@ from fewlabel.tables.files.header import match_name, name_columns
 from fewlabel.tables.files.options import ReadOptions
 from fewlabel.tables.files.source import read_grids
 from fewlabel.tables.files.table import Grid, Kinds, TableFile, Wanted
+from fewlabel.tables.files.totals import check_totals
 
 _DEFAULTS = ReadOptions()
-_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 def read_table(
@@ -34,6 +34,7 @@ def read_table(
     dayfirst: bool | None = None,
     label_case: Literal["merge", "keep"] | None = None,
     blanks: str | Sequence[str] = (),
+    not_blank: str | Sequence[str] = (),
     text: str | Sequence[str] = (),
     pad_rows: bool = False,
     rename_duplicates: bool = False,
@@ -69,6 +70,8 @@ def read_table(
         rare spelling is merged into the usual one.
     blanks : str or sequence of str, default=()
         More words that mean a blank cell.
+    not_blank : str or sequence of str, default=()
+        Labels, such as NA, that are classes and not blanks.
     text : str or sequence of str, default=()
         Columns to read as text, whatever they hold.
     pad_rows : bool, default=False
@@ -107,6 +110,7 @@ def read_table(
         dayfirst=dayfirst,
         label_case=label_case,
         blanks=_words(blanks),
+        not_blank=_words(not_blank),
         text=_words(text),
         pad_rows=pad_rows,
         rename_duplicates=rename_duplicates,
@@ -159,6 +163,8 @@ def _tables(
         [*options.text, *(name for name, kind in trained.items() if kind["kind"] != "number")],
         target,
     )
+    if options.not_blank and target is not None:
+        wanted.texts.append(target)
     told: set[str] = set()
     earlier: Kinds = {}
     for grid in read_grids(path, wanted, options, whole):
@@ -196,21 +202,8 @@ def _typed(
     typist = Typist(grid, spelt, options, expected)
     frame = typist.frame(names)
     kinds = {name: typist.kinds[name] for name in names}
-    notes = grid.notes + typist.notes + _totals_note(frame, grid)
+    notes = grid.notes + typist.notes + check_totals(frame, spelt, grid, options)
     return TableFile(frame, spelt, notes, kinds, unnamed, grid)
-
-
-def _totals_note(frame: pd.DataFrame, grid: Grid) -> list[str]:
-    first = frame[frame.columns[0]].iloc[-3:].tolist()
-    totals = [str(cell).casefold().rstrip(":") in _TOTALS for cell in first]
-    if not grid.whole or totals.count(True) != 1:
-        return []
-    place = totals.index(True)
-    line = grid.line(len(frame) - len(first) + place)
-    return [
-        f"Line {line} starts with {shown(first[place])}, and was read as data. If the data ends "
-        f"above it, pass last_line={line - 1}."
-    ]
 
 
 def _find(name: str, names: Sequence[str]) -> str:
@@ -262,5 +255,6 @@ def _checked(options: ReadOptions) -> ReadOptions:
         sheet=None if options.sheet is None else str(options.sheet),
         dayfirst=None if options.dayfirst is None else check_flag("dayfirst", options.dayfirst),
         blanks=tuple(word.strip() for word in _words(options.blanks)),
+        not_blank=tuple(word.strip() for word in _words(options.not_blank)),
         text=_words(options.text),
     )

@@ -58,6 +58,8 @@ class Grid:
     arrow: Any = None
     """The Arrow table behind a Parquet file."""
     whole: bool = True
+    last: bool = True
+    """No piece follows."""
     decimals: Sequence[str | None] = ()
     """For each column, the decimal mark with which the parser has already read it."""
 

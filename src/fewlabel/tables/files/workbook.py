@@ -25,6 +25,8 @@ from fewlabel.tables.files.header import (
     count_held,
     find_header,
     header_notes,
+    repeat_notes,
+    repeats_header,
     used_columns,
 )
 from fewlabel.tables.files.limits import MAX_SHEET_CELLS, check_unpacked
@@ -117,16 +119,21 @@ def _column_number(letters: bytes) -> int:
 def _grid(cells: Array, head: list[Record], place: int) -> Grid:
     header_line, header = head[place]
     body = cells[header_line:]
-    filled = [i for i, row in enumerate(body) if any(as_text(cell).strip() for cell in row)]
-    originals = list(body[filled].T)
-    texts = [all_as_text(column) for column in originals]
+    written = all_as_text(body.flat).reshape(body.shape)
+    filled, repeats = [], []
+    for i, row in enumerate(written.tolist()):
+        if repeats_header(row, header):
+            repeats.append(header_line + 1 + i)
+        elif any(map(str.strip, row)):
+            filled.append(i)
+    originals, texts = list(body[filled].T), list(written[filled].T)
     kept = used_columns(header, texts)
     return Grid(
         [header[j] for j in kept],
         [_typed(originals[j], texts[j]) for j in kept],
         lambda rows: [originals[j][rows] for j in kept],
         lambda row: header_line + 1 + filled[row],
-        header_notes(head, place),
+        header_notes(head, place) + repeat_notes(repeats),
     )
 
 
