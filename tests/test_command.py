@@ -3,9 +3,12 @@
 import io
 import subprocess
 import sys
+from datetime import date
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from fewlabel import catalog
@@ -154,3 +157,59 @@ def test_the_input_is_replaced_only_if_nothing_would_be_lost(run, plants):
         assert "would lose" in messages
     assert run("label plants.csv -t Species -m lda -o plants.csv")[0] == 0
     assert pd.read_csv("plants.csv")["Species"].notna().all()
+
+
+def test_a_model_remembers_the_words_for_a_blank(run, plants):
+    plants.astype(object).mask(plants.index.to_series().eq(3), axis=0).to_csv(
+        "words.csv", index=False, na_rep="unknown"
+    )
+    status, labelled, _ = run("label words.csv -t Species -m lda --blanks unknown --model m")
+    assert status == 0
+    assert run("predict m words.csv")[:2] == (0, labelled)
+
+
+def test_new_labels_keep_a_plus_sign(run):
+    Path("signs.csv").write_text("x,y\n0.5,+1\n0.7,+1\n0.6,\n9.5,-1\n9.7,-1\n9.6,\n")
+    output = run("label signs.csv -t y -m lda")[1]
+    assert [line.split(",")[1] for line in output.splitlines()[1:]] == ["+1"] * 3 + ["-1"] * 3
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "parquet"])
+@pytest.mark.parametrize(
+    "classes",
+    [(True, False), (0.5, 1.5), ("1", "2"), (date(2024, 1, 2), date(2024, 3, 4))],
+    ids=str,
+)
+def test_new_labels_have_the_type_of_the_given_ones(run, ending, classes):
+    a, b = classes
+    table = pd.DataFrame({"x": [0.5, 0.7, 0.6, 9.5, 9.7, 9.6], "y": [a, a, None, b, b, None]})
+    (table.to_excel if ending == "xlsx" else table.to_parquet)(f"in.{ending}", index=False)
+    assert run(f"label in.{ending} -t y -m lda -o out.{ending}")[0] == 0
+    if ending == "xlsx":
+        given, filled = (
+            [cell.value for cell in openpyxl.load_workbook(f"{name}.xlsx").active["B"][1:]]
+            for name in ("in", "out")
+        )
+    else:
+        given, filled = (
+            pq.read_table(f"{name}.parquet")["y"].to_pylist() for name in ("in", "out")
+        )
+    assert list(map(repr, filled)) == [repr(given[0])] * 3 + [repr(given[3])] * 3
+
+
+@pytest.mark.parametrize("index", [pd.Index([f"p{i}" for i in range(150)]), pd.RangeIndex(5, 155)])
+def test_parquet_from_pandas_opens_in_pandas_as_it_was(run, plants, index):
+    table = plants.assign(seen=pd.date_range("2024", periods=150, tz="Europe/Oslo"))
+    table.set_axis(index).to_parquet("in.parquet")
+    assert run("label in.parquet -t Species -m lda -o out.parquet")[0] == 0
+    before = pd.read_parquet("in.parquet").drop(columns="Species")
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet")[before.columns], before)
+    assert run("suggest in.parquet -t Species -m lda -n 3 -o some.parquet")[0] == 0
+    assert len(pd.read_parquet("some.parquet")) == 3
+
+
+def test_a_recoded_category_is_reported(run, plants):
+    plants.assign(soil=["clay", "sand"] * 75).to_csv("a.csv", index=False)
+    plants.assign(soil=["C", "S"] * 75).to_csv("b.csv", index=False)
+    assert "Warning" not in run("label a.csv -t Species -m lda --model m")[2]
+    assert "'soil' has none of the values" in run("predict m b.csv")[2]

@@ -1,6 +1,7 @@
 """From a table and a formula to a frame of features: numbers, categories and free text."""
 
 import functools
+import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -16,6 +17,7 @@ from fewlabel.tables.frames import find_column
 from fewlabel.tables.kinds import kind_of
 
 MAX_INTERACTION_LEVELS = 1_000
+_ENOUGH_TO_MATCH = 20
 
 _LEFT_OUT = {
     "empty": "left out: empty",
@@ -166,7 +168,7 @@ def _term_values(term: list[Factor], table: pd.DataFrame) -> Iterator[tuple[str,
         if factor.kind != "category"
     ]
     groups = [
-        (values.categories(table[columns_in(factor.expression)[0]], factor.levels), factor.levels)
+        (_categories(table[columns_in(factor.expression)[0]], factor.levels), factor.levels)
         for factor in term
         if factor.kind == "category"
     ]
@@ -179,6 +181,18 @@ def _term_values(term: list[Factor], table: pd.DataFrame) -> Iterator[tuple[str,
         return
     product = np.where(group.codes < 0, np.nan, functools.reduce(np.multiply, numbers))
     yield from ((f"={level}", product * (group.codes == code)) for code, level in enumerate(levels))
+
+
+def _categories(column: "pd.Series[Any]", levels: list[str]) -> "pd.Categorical[Any]":
+    found = values.categories(column, levels)
+    present = found.codes[found.codes >= 0]
+    if len(present) >= _ENOUGH_TO_MATCH and present.min() >= len(levels):
+        warnings.warn(
+            f"Column {shown(column.name)} has none of the values that it had in training "
+            f"({listed(levels, 3)}), so it tells the model nothing. Check how it is coded.",
+            stacklevel=2,
+        )
+    return found
 
 
 def _cross(left: tuple[Any, list[str]], right: tuple[Any, list[str]]) -> tuple[Any, list[str]]:

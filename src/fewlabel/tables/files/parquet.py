@@ -14,6 +14,8 @@ from fewlabel.tables.files.delimited import PIECE_CELLS
 from fewlabel.tables.files.limits import MAX_PARQUET_CELLS, MAX_UNPACKED_BYTES, check_width
 from fewlabel.tables.files.table import Cells, Grid
 
+PANDAS_INDEX = "__index_level_0__"
+"""The name under which pandas stores an index that has none."""
 _PIECE_BYTES = 32_000_000
 
 
@@ -81,8 +83,7 @@ def _check_size(about: Any, size: int) -> None:
 
 
 def _grid(table: Any, start: int, whole: bool) -> Grid:
-    # pandas stores an index without a name under this one.
-    header = ["" if name == "__index_level_0__" else name for name in table.column_names]
+    header = ["" if name == PANDAS_INDEX else name for name in table.column_names]
     return Grid(
         header,
         [_column(column) for column in table.columns],

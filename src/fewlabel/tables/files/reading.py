@@ -4,7 +4,7 @@ import codecs
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ from fewlabel.tables.files.table import Grid, Kinds, TableFile, Wanted
 from fewlabel.tables.files.totals import check_totals
 
 _DEFAULTS = ReadOptions()
+_WORDS = ("blanks", "not_blank")
+"""The options that go into the kinds, so that a model reads new files as it read its own."""
 
 
 def read_table(
@@ -158,6 +160,7 @@ def _tables(
     options = _checked(options)
     target = None if target is None else str(target)
     trained = expected or {}
+    options = replace(options, **{name: _remembered(name, options, trained) for name in _WORDS})
     wanted = Wanted(
         [*dict.fromkeys([*([] if target is None else [target]), *trained])],
         [*options.text, *(name for name, kind in trained.items() if kind["kind"] != "number")],
@@ -201,9 +204,15 @@ def _typed(
     options = replace(options, text=tuple(_find(name, names) for name in options.text))
     typist = Typist(grid, spelt, options, expected)
     frame = typist.frame(names)
-    kinds = {name: typist.kinds[name] for name in names}
+    words = {name: list(getattr(options, name)) for name in _WORDS if getattr(options, name)}
+    kinds = {name: typist.kinds[name] | words for name in names}
     notes = grid.notes + typist.notes + check_totals(frame, spelt, grid, options)
     return TableFile(frame, spelt, notes, kinds, unnamed, grid)
+
+
+def _remembered(option: str, options: ReadOptions, trained: Kinds) -> Any:
+    earlier = (str(word) for kind in trained.values() for word in _words(kind.get(option, ())))
+    return tuple(dict.fromkeys([*getattr(options, option), *earlier]))
 
 
 def _find(name: str, names: Sequence[str]) -> str:

@@ -21,7 +21,7 @@ from fewlabel._core.errors import InputError, shown
 from fewlabel._core.types import Array
 from fewlabel.tables.files.cells import as_text
 from fewlabel.tables.files.numerals import EXACT_DIGITS
-from fewlabel.tables.files.parquet import arrow
+from fewlabel.tables.files.parquet import PANDAS_INDEX, arrow
 from fewlabel.tables.files.table import Dialect
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?%?\s*$))")
@@ -191,16 +191,21 @@ def _sheet_time(value: Any, kinds: Any) -> Any:
 
 
 class ParquetSink:
-    """Writes Parquet."""
+    """Writes Parquet. `source` is the Arrow table that was read, if there was one."""
 
-    def __init__(self, file: IO[bytes], stack: ExitStack) -> None:
+    def __init__(self, file: IO[bytes], stack: ExitStack, source: Any) -> None:
         self.file, self.stack = file, stack
         self.writer: Any = None
+        # pandas keeps its index and categories in the metadata, which refers to columns by name.
+        self.metadata = None if source is None else source.schema.metadata
+        own_names = [] if source is None else source.column_names
+        self.index_name = PANDAS_INDEX if PANDAS_INDEX in own_names else ""
 
     def write(self, columns: list[Column]) -> None:
         """Add rows."""
         pa = arrow()
-        table = pa.table([_arrow_values(c) for c in columns], [c.name for c in columns])
+        names = [c.name if c.header else self.index_name or c.name for c in columns]
+        table = pa.table([_arrow_values(c) for c in columns], names, metadata=self.metadata)
         if self.writer is None:
             self.writer = self.stack.enter_context(
                 pa.parquet.ParquetWriter(self.file, table.schema)

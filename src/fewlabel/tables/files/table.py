@@ -9,7 +9,7 @@ import pandas as pd
 from fewlabel._core.types import Array
 
 Kinds = dict[str, dict[str, Any]]
-"""By column name: "kind" (number, boolean, date or text), and maybe "decimal" or "dayfirst"."""
+"""By column name: "kind" (number, boolean, date or text), and the options that it was read with."""
 
 
 class Dialect(NamedTuple):

@@ -45,7 +45,7 @@ class TableWriter:
         self._ending = "" if self._path is None else table_ending(self._path)
         self._sink: DelimitedSink | WorkbookSink | ParquetSink | None = None
         self._n_rows = 0
-        self._given: set[Any] = set()
+        self._given: dict[Any, Any] = {}
 
     def __enter__(self) -> Self:
         self._stack = stack = ExitStack()
@@ -93,8 +93,7 @@ class TableWriter:
         # Missing values may have hidden the labels' own type.
         labels = filled if filled.dtype.kind == "i" else filled.astype(object).convert_dtypes()
         self._reserve(len(positions))
-        if source.target is not None:
-            self._given.update(source.frame[source.target].dropna().unique())
+        self._given = _given_cells(source) | self._given
         step = PIECE_CELLS // source.frame.shape[1]
         for start in range(0, max(len(positions), 1), step):
             part = positions[start : start + step]
@@ -121,7 +120,7 @@ class TableWriter:
             if self._ending == ".xlsx":
                 self._sink = WorkbookSink(self._file, self._stack)
             elif self._ending == ".parquet":
-                self._sink = ParquetSink(self._file, self._stack)
+                self._sink = ParquetSink(self._file, self._stack, source and source.grid.arrow)
             else:
                 self._sink = DelimitedSink(self._file, self._dialect(source))
         self._sink.write(columns)
@@ -171,17 +170,34 @@ def _columns(source: TableFile, rows: Array) -> dict[str, Column]:
     return columns
 
 
-def _filled(column: Column, labels: "pd.Series[Any]", own: set[Any]) -> Column:
+def _given_cells(source: TableFile) -> dict[Any, Any]:
+    """Give a cell that holds each label, so that new labels can be written the same way."""
+    if source.target is None:
+        return {}
+    labels = source.frame[source.target].reset_index(drop=True).dropna().drop_duplicates()
+    place = list(source.frame.columns).index(source.target)
+    cells = source.grid.cells(labels.index.to_numpy())[place]
+    return {label: _model_cell(label, cell) for label, cell in zip(labels, cells, strict=True)}
+
+
+def _model_cell(label: Any, cell: Any) -> Any:
+    """Keep the cell's type and plus sign, but not a stray spelling, spaces or pandas' ".0"."""
+    if not isinstance(cell, str):
+        return cell
+    return "+" * (cell.strip().startswith(f"+{label}")) + as_text(label)
+
+
+def _filled(column: Column, labels: "pd.Series[Any]", own: dict[Any, Any]) -> Column:
     """Put new labels into the target column."""
     given, new = column.typed, labels.notna().to_numpy()
-    values = labels[new].to_numpy(object)
+    places, distinct = pd.factorize(labels[new].to_numpy(object))
+    # A label that a delimited file does not hold itself may have come from a workbook.
+    foreign = (escaped(as_text(v)) if column.verbatim else v for v in distinct)
+    values = np.fromiter(map(own.get, distinct, foreign), object)[places]
 
     def cells() -> Array:
         merged = column.cells().copy()
         merged[new] = values
-        if column.verbatim:
-            # A label that the file does not hold itself may have come from a workbook.
-            merged[new] = [as_text(v) if v in own else escaped(as_text(v)) for v in values]
         return merged
 
     sides = [side.dtype.kind == "i" for side in (given, labels) if side.notna().any()]
