@@ -72,8 +72,7 @@ def tables(folder, n_draws=20):
 def text():
     """Amazon food reviews (McAuley and Leskovec, 2013), as R's modeldata ships them."""
     train, test = (
-        r_table("small_fine_foods", "modeldata", part)
-        for part in ("training_data", "testing_data")
+        r_table("small_fine_foods", "modeldata", part) for part in ("training_data", "testing_data")
     )
 
     def draws(n_labels):

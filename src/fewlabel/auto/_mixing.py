@@ -22,6 +22,8 @@ class Mixture(NamedTuple):
     weights: Floats
     boldness: float
     """The share of the geometric mean in the result. The rest is the plain mean."""
+    sharpness: float = 1.0
+    """The power to which the mixed probabilities are raised."""
 
     @classmethod
     def learn(
@@ -44,12 +46,16 @@ class Mixture(NamedTuple):
         evidence -= 0.5 * (np.log(_TEMPERATURES[:, None] / 1.25) / 0.7) ** 2
         temperatures = np.exp(np.log(_TEMPERATURES) @ _softmax(evidence, 0))
         weights = _weights(0.99 * likelihoods(temperatures) + 0.01 / len(counts), priors)
-        return cls(*at(temperatures), _without_negligible(weights), len(codes) / (len(codes) + 5))
+        boldness = len(codes) / (len(codes) + 5)
+        mixture = cls(*at(temperatures), _without_negligible(weights), boldness)
+        return mixture._replace(sharpness=_sharpness(mixture.probabilities(left_out), codes))
 
     def select(self, members: Array) -> "Mixture":
         """Keep some members."""
-        return Mixture(
-            self.slopes[members], self.offsets[members], self.weights[members], self.boldness
+        return self._replace(
+            slopes=self.slopes[members],
+            offsets=self.offsets[members],
+            weights=self.weights[members],
         )
 
     def probabilities(self, scores: Floats) -> Floats:
@@ -60,7 +66,7 @@ class Mixture(NamedTuple):
         # mean is not. The floor keeps one member from vetoing a class.
         members += _FLOOR / scores.shape[1]
         pooled = _softmax(np.einsum("m,mcr->cr", self.weights, np.log(members, out=members)), 0)
-        return np.ascontiguousarray((plain + self.boldness * (pooled - plain)).T)
+        return _sharpened((plain + self.boldness * (pooled - plain)).T, self.sharpness)
 
 
 def class_shares(counts: Array) -> Floats:
@@ -75,6 +81,19 @@ def class_shares(counts: Array) -> Floats:
 
 def _calibrated(scores: Floats, slopes: Floats, offsets: Floats) -> Floats:
     return _softmax(scores * slopes[:, None, None] + offsets[:, :, None], 1)
+
+
+def _sharpened(probabilities: Floats, power: float) -> Floats:
+    powers: Floats = np.power(probabilities, power, order="C")
+    powers /= powers.sum(1, keepdims=True)
+    return powers
+
+
+def _sharpness(left_out: Floats, codes: Codes) -> float:
+    """The power's posterior mean. Its prior is tight, as the weights have seen these labels."""
+    logs, rows = np.linspace(-0.7, 0.9, 17), np.arange(len(codes))
+    evidence = [np.log(_sharpened(left_out, p)[rows, codes] + 1e-3).sum() for p in np.exp(logs)]
+    return float(np.exp(logs @ _softmax(evidence - 0.5 * (logs / 0.1) ** 2, 0)))
 
 
 def _softmax(scores: Floats, axis: int) -> Floats:

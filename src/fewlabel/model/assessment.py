@@ -14,6 +14,8 @@ from fewlabel.model.training import Training
 
 _DISPUTED_CONFIDENCE = 0.8
 _DISPUTED_PROBABILITY = 0.1
+_SHARED_LABELS = 1.5
+"""Refits share labels, so their errors vary about this many times as much as independent ones."""
 
 
 @dataclass(repr=False, eq=False)
@@ -117,7 +119,7 @@ def assess_training(training: Training, calibration: Calibration) -> Assessment:
         used = training.uses_unlabeled
         return Assessment("unclear", nan, (-1.0, 1.0), nan, nan, (0.0, 1.0), nan, used, none, none)
 
-    truth, guesses = training.labels.codes[rows], training.left_out.labeled
+    truth, guesses = training.labels.codes[rows], training.left_out
     correct, confidences = guesses.codes == truth, calibration.apply(guesses.confidences())
     left_out = pd.DataFrame(
         {"given": classes[truth], "predicted": classes[guesses.codes], "confidence": confidences},
@@ -134,15 +136,15 @@ def assess_training(training: Training, calibration: Calibration) -> Assessment:
         interval=(gain.low, gain.high),
         accuracy=float(correct.mean()),
         balanced_accuracy=float(pd.Series(correct).groupby(truth).mean().mean()),
-        accuracy_interval=_wilson(float(correct.mean()), len(rows)),
-        baseline_accuracy=float(np.mean(training.left_out_supervised.labeled.codes == truth)),
+        accuracy_interval=_wilson(float(correct.mean()), len(rows) / _SHARED_LABELS),
+        baseline_accuracy=float(np.mean(training.left_out_supervised.codes == truth)),
         used_unlabeled=training.uses_unlabeled,
         left_out=left_out,
         disputed=disputed.sort_values("confidence", ascending=False, kind="stable"),
     )
 
 
-def _wilson(share: float, n: int) -> tuple[float, float]:
+def _wilson(share: float, n: float) -> tuple[float, float]:
     weight = Z_90**2 / n
     margin = math.sqrt(weight * share * (1 - share) + weight**2 / 4)
     low, high = ((share + weight / 2 + sign * margin) / (1 + weight) for sign in (-1, 1))

@@ -31,7 +31,7 @@ def calibrate_training(training: Training) -> Calibration:
     """Calibrate on left-out labels. Without any, confidence is no more than mild."""
     try:
         if len(training.judged):
-            guesses = training.left_out.labeled
+            guesses = training.left_out
             truth = training.labels.codes[training.judged]
             return calibrate(guesses.confidences(), guesses.codes == truth)
     except InputError as error:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewlabel._core.types import Codes
-from fewlabel.model.training import LeftOut
+from fewlabel.model.training import Guesses
 
 Z_90 = 1.6449
 
@@ -19,9 +19,9 @@ class Gain(NamedTuple):
     high: float
 
 
-def estimate_gain(truth: Codes, semi: LeftOut, supervised: LeftOut) -> Gain:
+def estimate_gain(truth: Codes, semi: Guesses, supervised: Guesses) -> Gain:
     """Compare two methods on the same left-out labels (Agresti and Min, 2005)."""
-    differences = (semi.labeled.codes == truth).astype(float) - (supervised.labeled.codes == truth)
+    differences = (semi.codes == truth).astype(float) - (supervised.codes == truth)
     n, net = len(truth) + 2, float(differences.sum())
     margin = Z_90 * math.sqrt(np.count_nonzero(differences) + 1 - net**2 / n) / n
     return Gain(net / len(truth), max(net / n - margin, -1), min(net / n + margin, 1))

@@ -48,17 +48,6 @@ def guess(estimator: Any, X: Any, n_classes: int) -> Guesses:
     return Guesses(predicted_codes(estimator, X, classes), probabilities)
 
 
-class LeftOut(NamedTuple):
-    """Guesses by refits, each of which saw no label of the rows that it is asked about.
-
-    `labeled` covers `Training.judged`. `unlabeled` covers the sample of unlabelled rows, which
-    are shared out among the refits.
-    """
-
-    labeled: Guesses
-    unlabeled: Guesses
-
-
 @dataclass
 class Training:
     """A table, its labels, the estimator's input for all its rows, and how it was fitted."""
@@ -77,12 +66,12 @@ class Training:
         return np.flatnonzero((codes >= 0) & (np.bincount(codes + 1)[codes + 1] > 1))
 
     @functools.cached_property
-    def left_out(self) -> LeftOut:
-        """Guesses by the method as it is."""
+    def left_out(self) -> Guesses:
+        """Guesses about the judged rows, each by a refit that did not see its label."""
         return self._refit(with_unlabeled=True)
 
     @functools.cached_property
-    def left_out_supervised(self) -> LeftOut:
+    def left_out_supervised(self) -> Guesses:
         """Guesses by the method without unlabelled rows, on the same folds."""
         return self._refit(with_unlabeled=False) if self.uses_unlabeled else self.left_out
 
@@ -91,7 +80,7 @@ class Training:
         """Whether there are unlabelled rows, and the method takes them."""
         return self.coded.semi_supervised and bool(self.labels.codes.min() < 0)
 
-    def _refit(self, *, with_unlabeled: bool) -> LeftOut:
+    def _refit(self, *, with_unlabeled: bool) -> Guesses:
         codes, classes = self.labels.codes, self.labels.classes
         generator = np.random.default_rng(self.seed or 0)
         # With few labels each one counts, so a fold hides few.
@@ -100,8 +89,7 @@ class Training:
         judged_codes[self.judged] = codes[self.judged]
         folds = deal_folds(judged_codes, k, generator)
         sample = generator.permutation(np.flatnonzero(codes < 0))[:MAX_UNLABELED]
-        folds[sample] = np.arange(len(sample)) % k
-        rows = np.flatnonzero((codes >= 0) | (folds >= 0))
+        rows = np.union1d(np.flatnonzero(codes >= 0), sample)
         X, codes, folds = take_rows(self.X, rows), codes[rows], folds[rows]
 
         quiet = CodedFit(clone(self.coded.estimator, safe=False))
@@ -123,9 +111,7 @@ class Training:
                         f"The estimator cannot be refitted with some labels left out ({error}). "
                         "Label more rows."
                     ) from error
-        order = np.concatenate(asked).argsort()
-        known = codes[folds >= 0] >= 0
-        return LeftOut(_joined(answers, order[known]), _joined(answers, order[~known]))
+        return _joined(answers, np.concatenate(asked).argsort())
 
 
 def _joined(answers: list[Guesses], places: Array) -> Guesses:

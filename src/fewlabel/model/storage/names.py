@@ -36,7 +36,7 @@ PLACES = {
     "PruningTable": "_numerics.tree.pruning:PruningTable",
     "QuadraticDiscriminantClassifier": "gaussian:QuadraticDiscriminantClassifier",
     "Reader": "auto._input:Reader",
-    "Scales": "auto._views:Scales",
+    "Scales": "auto._scales:Scales",
     "Schema": "auto._input:Schema",
     "SelfLearning": "wrappers._self_learning:SelfLearning",
     "SelfTraining": "wrappers._self_training:SelfTraining",
