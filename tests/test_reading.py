@@ -483,3 +483,12 @@ for path in sys.argv[1:]:
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.stdout == "['oak', 'elm']\n" * 2
     assert "pip install 'fewlabel[parquet]'" in done.stderr
+
+
+def test_measures_lose_their_unit(tmp_path):
+    path = tmp_path / "units.csv"
+    path.write_text("a,b,c,y\n39.1 mm,-3°C,3g,p\n40mm,12 °C,4g,q\n", encoding="utf-8")
+    assert read_table(path, "y").to_numpy().tolist() == [[39.1, -3, "3g", "p"], [40, 12, "4g", "q"]]
+    path.write_text("a,y\n500 g,p\n1 kg,q\n")
+    with pytest.raises(InputError, match="'1 kg' on line 3, among numbers with another unit"):
+        read_table(path, "y")

@@ -1,4 +1,4 @@
-"""Numbers as people write them: either decimal mark, thousands marks, percent and currency."""
+"""Numbers as people write them: either decimal mark, thousands marks, percent and units."""
 
 import re
 from functools import lru_cache
@@ -15,10 +15,12 @@ _MINUS = "\N{MINUS SIGN}"
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 _GROUPERS = _SPACES + "'\N{RIGHT SINGLE QUOTATION MARK}"
 _UNIT = r"%|(?:US|[ACR])?\$|[£¥\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY"
+# A single letter is a unit only after a space: 3m and 4g may be codes.
+_MEASURE = r"[mck]m|[mk]g|lbs?|oz|m[lL]|ms|min|°[CF]?|kWh?|mph|km/h|(?<![9.,])[mgshlL]"
 _DRESSED = re.compile(
     rf"(?P<sign>[-+{_MINUS}(]?)(?:(?P<before>{_UNIT})[{_SPACES}]?)?(?P<inner>[-{_MINUS}(]?)"
     rf"(?P<core>[9.,](?:[9.,{_GROUPERS}]*[9.,])?(?:[eE][-+]?9{{1,3}})?)"
-    rf"(?:[{_SPACES}]?(?P<after>{_UNIT}))?(?P<end>[-)]?)"
+    rf"(?:[{_SPACES}]?(?P<after>{_UNIT}|{_MEASURE}))?(?P<end>[-)]?)"
 )
 _CORES = {
     mark: re.compile(
