@@ -45,6 +45,6 @@ def check_square_fits(estimator: object, n_rows: int, n_matrices: float, instead
     if (needed := 8 * n_matrices * n_rows**2) > MAX_KERNEL_BYTES:
         most = int((MAX_KERNEL_BYTES / (8 * n_matrices)) ** 0.5)
         raise InputError(
-            f"{type(estimator).__name__} would need {needed / 1e9:,.1f} GB for {n_rows:,} rows, and "
-            f"its limit is {MAX_KERNEL_BYTES / 1e9:g} GB ({most:,} rows). Use {instead}."
+            f"{type(estimator).__name__} would need {needed / 1e9:,.1f} GB for {n_rows:,} rows, "
+            f"and its limit is {MAX_KERNEL_BYTES / 1e9:g} GB ({most:,} rows). Use {instead}."
         )
