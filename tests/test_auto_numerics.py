@@ -42,8 +42,8 @@ def test_equal_rows_become_one_point():
 
 
 def graph_of(X, k):
-    edges = edge_weights(nearest(X, X, k), k, len(X))
-    return Graph.from_edges(edges), (edges + edges.T).toarray().astype(float)
+    edges = edge_weights(found := nearest(X, X, k), k, len(X))
+    return Graph.from_neighbours(found, k), (edges + edges.T).toarray().astype(float)
 
 
 def test_diffusion_converges_to_the_solution(random):

@@ -213,3 +213,16 @@ def test_a_recoded_category_is_reported(run, plants):
     plants.assign(soil=["C", "S"] * 75).to_csv("b.csv", index=False)
     assert "Warning" not in run("label a.csv -t Species -m lda --model m")[2]
     assert "'soil' has none of the values" in run("predict m b.csv")[2]
+
+
+def test_curve(run):
+    line = "curve plants.csv -t Species -m lda,self-lda --repeats 3"
+    status, output, _ = run(f"{line} --sizes 0,50 -o values.csv --report page.html")
+    assert status == 0
+    assert "self-lda" in output
+    assert pd.read_csv("values.csv")["n_unlabeled"].value_counts().to_dict() == {0: 6, 50: 6}
+    assert "<img" in Path("page.html").read_text(encoding="utf-8")
+    assert run(f"{line} --vary fraction --sizes 0.5,0.8")[0] == 0
+    status, _, messages = run(f"{line} --sizes many")
+    assert status == 2
+    assert "--sizes 'many'" in messages

@@ -11,13 +11,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
-from sklearn.svm import LinearSVC
 
 import fewlabel as fl
 from fewlabel._core.labels import codes_among
@@ -219,10 +219,12 @@ def test_warnings_are_reported_once(iris):
 
 def test_an_undefined_measure_is_missing(iris):
     measures = ["loss_test", "neg_log_loss", "error"]
-    result = fl.cross_validate(*iris, {"SVM": LinearSVC()}, k=2, measures=measures, time=False)
+    result = fl.cross_validate(
+        *iris, {"Ridge": RidgeClassifier()}, k=2, measures=measures, time=False
+    )
     assert result.failures.empty
     assert result.summary()["n"].tolist() == [0, 0, 2]
-    assert str(result).splitlines()[2].split()[:3] == ["SVM", "-", "-"]
+    assert str(result).splitlines()[2].split()[:3] == ["Ridge", "-", "-"]
 
 
 def test_summary_plot_and_progress(iris, capsys):

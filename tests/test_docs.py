@@ -13,12 +13,12 @@ from numpydoc.docscrape import NumpyDocString
 import fewlabel as fl
 
 ROOT = Path(__file__).parents[1]
-BUILT_FOR_THE_USER = {"Assessment", "Result", "TableModel"}
+BUILT_FOR_THE_USER = {"Assessment", "Result", "Split", "TableModel"}
 
 
-@pytest.mark.parametrize("name", fl.__all__)
+@pytest.mark.parametrize("name", sorted({*fl.__all__, *fl.datasets.__all__} - {"datasets"}))
 def test_public_names_are_documented(name):
-    public = getattr(fl, name)
+    public = getattr(fl if name in fl.__all__ else fl.datasets, name)
     doc = NumpyDocString(inspect.getdoc(public))
     assert any(">>>" in line for line in doc["Examples"])
     if name not in BUILT_FOR_THE_USER and not name.endswith(("Error", "Warning")):

@@ -29,7 +29,7 @@ def sparse_iris(iris):
 
 
 @pytest.mark.parametrize("wrapper", [fl.SelfTraining, fl.SelfLearning])
-@pytest.mark.parametrize("name", sorted(set(catalog.LEARNERS) - {"tree"}))
+@pytest.mark.parametrize("name", sorted(set(catalog.LEARNERS) - {"tree", "random-tree"}))
 @pytest.mark.filterwarnings("ignore::fewlabel.UnlabeledUnusedWarning")
 def test_updating_equals_refitting(wrapper, name, sparse_iris):
     quick = wrapper(catalog.make(name)).fit(*sparse_iris)

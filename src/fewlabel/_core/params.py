@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fewlabel._core.errors import InputError, shown, suggestion
+from fewlabel._core.types import Floats
 
 
 def check_integer(name: str, value: Any, low: int, high: float = math.inf) -> int:
@@ -38,3 +39,17 @@ def check_choice(name: str, value: Any, choices: Sequence[str]) -> str:
     if isinstance(value, str) and value in choices:
         return value
     raise InputError(f"{name}={shown(value)} is not allowed. {suggestion(value, choices)}")
+
+
+def check_priors(priors: Any, n_classes: int, name: str = "priors") -> Floats:
+    """Require a positive probability for each class."""
+    try:
+        shares = np.array(priors, float)
+    except (TypeError, ValueError):
+        shares = np.array([])
+    if shares.shape != (n_classes,) or not (shares > 0).all() or abs(shares.sum() - 1) > 1e-6:
+        raise InputError(
+            f"{name}={shown(priors)} is not allowed. Give {n_classes} positive numbers "
+            "that sum to 1, one for each class in sorted order."
+        )
+    return shares

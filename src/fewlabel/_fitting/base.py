@@ -2,12 +2,13 @@
 
 import functools
 import inspect
+import warnings
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 from fewlabel._core.errors import InputError, listed, shown
 from fewlabel._core.labels import (
@@ -145,6 +146,14 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         X = self._check_X(X, reset=True)
         self.classes_ = np.arange(n_classes)
         self._fit(X, codes)
+
+    def _transduce(self, codes: Codes, predicted: Array) -> None:
+        """Set `transduction_` from the given labels, and predictions for all training rows."""
+        self.transduction_ = self.classes_.take(np.where(codes >= 0, codes, predicted))
+
+    def _warn_unconverged(self, remedy: str = "Raise max_iter.") -> None:
+        message = f"{type(self).__name__} stopped before it converged. {remedy}"
+        warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
     def _names(self) -> Array:
         """The classes as they should appear in text for the user."""

@@ -10,6 +10,7 @@ from fewlabel._core.types import Array, Floats
 from fewlabel._numerics.kernels import gaussian_kernel
 
 MAX_KERNEL_BYTES = 4e9
+_BLOCK_VALUES = 1 << 16
 
 
 class Kernel(NamedTuple):
@@ -22,8 +23,35 @@ class Kernel(NamedTuple):
     def matrix(self, A: Array, B: Array) -> Floats:
         """Give the kernel between the rows of A and of B."""
         if self.gamma == 0:
-            return np.asarray(A, float) @ np.asarray(B, float).T
+            return np.asarray(A, float) @ np.asarray(B, float).T  # type: ignore[no-any-return]
         return gaussian_kernel(A - self.center, B - self.center, 1 / self.gamma)
+
+    def expansion(self, rows: Array, weights: Floats, offsets: Floats) -> "Expansion":
+        """Give the functions `matrix(X, rows) @ weights + offsets`, without the rows not needed."""
+        if self.gamma == 0:
+            return Expansion(self, None, rows.T @ weights, offsets)
+        used = weights.any(1)
+        return Expansion(self, np.asarray(rows[used], float), weights[used], offsets)
+
+
+class Expansion(NamedTuple):
+    """Functions of a row, one a column. Without a `support`, the weights are on the columns."""
+
+    kernel: Kernel
+    support: Floats | None
+    weights: Floats
+    offsets: Floats
+
+    def at(self, X: Any) -> Floats:
+        """Give their values, a block of rows at a time."""
+        if self.support is None:
+            return np.ascontiguousarray(X @ self.weights + self.offsets)
+        values = np.empty((len(X), self.weights.shape[1]))
+        step = max(_BLOCK_VALUES // max(len(self.support), 1), 128)
+        for start in range(0, len(X), step):
+            part = slice(start, start + step)
+            values[part] = self.kernel.matrix(X[part], self.support) @ self.weights + self.offsets
+        return values
 
 
 def check_kernel(estimator: Any) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 from fewlabel._core.labels import UNLABELED
 from fewlabel._core.types import Array, Codes, Floats, Rows
 from fewlabel._fitting.base import Classifier
-from fewlabel._fitting.inputs import n_rows
+from fewlabel._fitting.inputs import n_rows, take_rows
 from fewlabel._numerics.scores import best_classes, softmax
 from fewlabel._numerics.threads import chunks, run_in_threads
 
@@ -43,13 +43,24 @@ class Refitter(ABC):
     def _refit(self, rows: Rows, previous: Codes, codes: Codes) -> None:
         """Fit `model` to `self.codes`, which changed at `rows` from `previous` to `codes`."""
 
-    @abstractmethod
     def predict(self, rows: Rows) -> Codes:
         """Predict these training rows."""
+        return self.model._predict(take_rows(self.X, rows))  # type: ignore[no-any-return]
 
-    @abstractmethod
+    def probabilities(self, rows: Rows) -> Floats:
+        """Give these training rows' class probabilities."""
+        return self.model._predict_proba(take_rows(self.X, rows))  # type: ignore[no-any-return]
+
+    def confidences(self, rows: Rows) -> tuple[Codes, Floats]:
+        """Predict these training rows, and give the confidence in each."""
+        probabilities = self.probabilities(rows)
+        codes = probabilities.argmax(1)
+        return codes.astype(np.int32), probabilities[np.arange(len(rows)), codes]
+
     def confident(self, rows: Rows, threshold: float) -> Codes:
         """Predict these training rows, with -1 unless the confidence is above `threshold`."""
+        codes, confidences = self.confidences(rows)
+        return np.where(confidences > threshold, codes, UNLABELED).astype(np.int32)
 
 
 class Learner(Classifier):
@@ -64,8 +75,8 @@ class Learner(Classifier):
         self._refitter(X).assign(rows, codes.take(rows))
 
 
-class ScoringLearner(Learner):
-    """A learner whose probabilities are the softmax of its scores."""
+class Scoring(Classifier):
+    """A classifier whose probabilities are the softmax of its scores."""
 
     @abstractmethod
     def _scores(self, X: Any, rows: Rows) -> Floats:
@@ -93,6 +104,10 @@ class ScoringLearner(Learner):
         return out
 
 
+class ScoringLearner(Scoring, Learner):
+    """A learner that scores."""
+
+
 class ScoringRefitter(Refitter):
     """The refitter of a `ScoringLearner`. A subclass writes `_refit`."""
 
@@ -100,6 +115,9 @@ class ScoringRefitter(Refitter):
 
     def predict(self, rows: Rows) -> Codes:
         return self.model._best(self.X, rows)
+
+    def probabilities(self, rows: Rows) -> Floats:
+        return self.model._by_chunk(rows, lambda part: softmax(self.model._scores(self.X, part)))
 
     def confident(self, rows: Rows, threshold: float) -> Codes:
         return self.model._best(self.X, rows, threshold)

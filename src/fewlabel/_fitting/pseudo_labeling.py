@@ -1,22 +1,50 @@
 """The one pseudo-labelling loop: fit, let a rule propose labels, adopt them, refit."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
+import numpy as np
+
+from fewlabel._core.labels import UNLABELED
 from fewlabel._core.types import Codes, Rows
 from fewlabel._fitting.learner import Refitter
 
 
-class Rule(ABC):
+class Teachable(Protocol):
+    """A `Refitter`, or a committee of them."""
+
+    def assign(self, rows: Rows, codes: Codes) -> None: ...
+
+
+Pupil = TypeVar("Pupil", bound=Teachable)
+
+
+class Rule(ABC, Generic[Pupil]):
     """What sets one pseudo-labelling method apart from another."""
 
     @abstractmethod
-    def propose(self, refitter: Refitter, round_number: int) -> tuple[Rows, Codes]:
+    def propose(self, pupil: Pupil, round_number: int, /) -> tuple[Rows, Codes]:
         """Give the rows whose label should be set or changed in this round, and the labels."""
 
     def reason_to_stop(self) -> str | None:
         """Name a reason to stop after the labels just proposed, if there is one."""
         return None
+
+
+class Relabel(Rule[Refitter]):
+    """Predict every unlabelled row anew, and propose the labels that changed."""
+
+    def __init__(self, codes: Codes) -> None:
+        self._rows = (codes < 0).nonzero()[0]
+        self._current = np.full(len(self._rows), UNLABELED, np.int32)
+
+    def propose(self, refitter: Refitter, round_number: int) -> tuple[Rows, Codes]:
+        if len(self._rows) == 0:
+            return self._rows, self._current
+        predicted = refitter.predict(self._rows)
+        changed = (predicted != self._current).nonzero()[0]
+        self._current = predicted
+        return self._rows.take(changed), predicted.take(changed)
 
 
 class Outcome(NamedTuple):
@@ -26,15 +54,15 @@ class Outcome(NamedTuple):
     reason: str
 
 
-def pseudo_label(refitter: Refitter, codes: Codes, rule: Rule, max_rounds: int) -> Outcome:
+def pseudo_label(pupil: Pupil, codes: Codes, rule: Rule[Pupil], max_rounds: int) -> Outcome:
     """Run the loop from the given labels. The model ends fitted to every label assigned."""
     given = (codes >= 0).nonzero()[0]
-    refitter.assign(given, codes.take(given))
+    pupil.assign(given, codes.take(given))
     for round_number in range(1, max_rounds + 1):
-        rows, proposed = rule.propose(refitter, round_number)
+        rows, proposed = rule.propose(pupil, round_number)
         if len(rows) == 0:
             return Outcome(round_number, "no_change" if len(given) < len(codes) else "all_labeled")
-        refitter.assign(rows, proposed)
+        pupil.assign(rows, proposed)
         if reason := rule.reason_to_stop():
             return Outcome(round_number, reason)
     return Outcome(max_rounds, "max_iter")

@@ -92,6 +92,15 @@ def grow_forest(
     )
 
 
+def grow_random_tree(
+    X: Array, codes: Codes, n_classes: int, n_candidates: int, seed: int
+) -> Forest:
+    """Grow one of a random forest's trees on all the rows."""
+    columns, growth = rank_columns(X), Growth(codes, n_classes, np.ones((1, len(X)), np.intp))
+    pool = _column_pool(columns.n_values > 1, None)
+    return _grow(columns, growth, pool, n_candidates, False, seed)[0]
+
+
 def forest_probabilities(forest: Forest, X: Array) -> Floats:
     """Average over the trees the class shares of each row's leaf."""
     totals = np.zeros((len(X), forest.mixed_shares.shape[1]))

@@ -7,7 +7,7 @@ import numpy as np
 from fewlabel._core.types import Array, Floats, Rows
 from fewlabel._numerics.moments import Moments
 from fewlabel._numerics.scores import linear_scores
-from fewlabel._numerics.whitening import Whitening, whitening
+from fewlabel._numerics.whitening import Whitening, quick_rank, whitening
 
 LOG_TWO_PI = math.log(2 * math.pi)
 
@@ -24,25 +24,30 @@ def fallback_variances(moments: Moments) -> Floats:
 
 
 def shared_whitening(moments: Moments, covariance: Floats) -> Whitening:
-    """Factorise a within-class covariance.
+    """Factorise a within-class covariance, as `usable_covariance` does."""
+    return usable_covariance(moments, covariance)[1]
+
+
+def usable_covariance(moments: Moments, covariance: Floats) -> tuple[Floats, Whitening]:
+    """Give a within-class covariance in a form that has a density, and its factorisation.
 
     Directions in which no row varies carry no information and are left out. If others have no
     variance within the classes, as when there are fewer rows than columns, the plain formula
     has no answer, and the covariance is shrunk toward its diagonal.
     """
     total = moments.total_variances()
-    plain = whitening(covariance, total)
-    rank, varying = len(plain.root), np.count_nonzero(total)
-    if rank == varying:
-        return plain
-    freedom = _degrees_of_freedom(moments)
-    if rank < freedom:
-        overall = whitening(moments.total_covariance(), total)
-        if len(overall.root) <= rank:
-            return plain
+    varying, freedom = np.count_nonzero(total), _degrees_of_freedom(moments)
+    # With too few rows, each adds a direction of its own, and the slow test below can be skipped.
+    if freedom >= varying or quick_rank(covariance, total) < freedom:
+        plain = whitening(covariance, total)
+        if (rank := len(plain.root)) == varying:
+            return covariance, plain
+        if rank < freedom and len(whitening(moments.total_covariance(), total).root) <= rank:
+            return covariance, plain
     share = varying / (varying + freedom)
     diagonal = fallback_variances(moments)
-    return whitening((1 - share) * covariance + share * np.diag(diagonal), diagonal)
+    shrunk = (1 - share) * covariance + share * np.diag(diagonal)
+    return shrunk, whitening(shrunk, diagonal)
 
 
 def class_whitening(covariance: Floats, count: float, shared: Whitening) -> Whitening:

@@ -10,6 +10,31 @@ from fewlabel._numerics.moments import Moments
 from fewlabel._numerics.whitening import whitening
 
 
+def class_targets(codes: Codes, n_classes: int) -> Floats:
+    """Give one-hot targets, or one column of ±1/2 for two classes."""
+    targets: Floats = np.array([[-0.5], [0.5]]) if n_classes == 2 else np.eye(n_classes)
+    return targets.take(codes, axis=0)
+
+
+def by_class(outputs: Floats) -> Floats:
+    """Give a last axis with a place for each class: for two, the one output and its negative."""
+    return np.concatenate([-outputs, outputs], axis=-1) if outputs.shape[-1] == 1 else outputs
+
+
+def residual_variance(squares: float, freedom: float, n_classes: int) -> float:
+    """Give the noise, from the sum of squared residuals over every class's output."""
+    # One imagined row with the variance of pure guessing keeps an exact fit from certainty.
+    guessing = 1 / n_classes
+    return min((max(squares, 0) / (n_classes - 1) + guessing) / (max(freedom, 0) + 1), guessing)
+
+
+def noise_around(outputs: Floats, codes: Codes, freedom: float) -> float:
+    """Give the noise of some outputs around these classes' targets. The outputs are overwritten."""
+    n_classes = outputs.shape[1]
+    squares = float(squared_errors(outputs, codes).sum()) * (2 if n_classes == 2 else 1)
+    return residual_variance(squares, freedom, n_classes)
+
+
 def squared_errors(outputs: Floats, codes: Codes) -> Floats:
     """Squared distances from the targets: one-hot, or ±1/2 in one output for two classes."""
     if outputs.shape[1] == 2:
@@ -30,7 +55,8 @@ class Solution(NamedTuple):
 class NormalEquations:
     """The factorised left-hand side, which holds as long as the same rows are counted.
 
-    Where columns are collinear, the solution is the shortest in standardised columns.
+    Where columns are collinear, the solution is the shortest in standardised columns. In the
+    coordinates `(x - center) @ root.T`, the left-hand side is the identity.
     """
 
     def __init__(self, moments: Moments, alpha: float, fit_intercept: bool) -> None:
@@ -38,16 +64,16 @@ class NormalEquations:
         mean = moments.centered_mean()
         matrix, sizes = moments.total_covariance(), moments.total_variances()
         if fit_intercept:
-            self._center, self._center_less_shift = moments.shift + mean, mean
+            self.center, self._center_less_shift = moments.shift + mean, mean
         else:
             mean += moments.shift
             matrix += np.multiply.outer(mean, mean)
             sizes += mean**2
-            self._center, self._center_less_shift = np.zeros(len(mean)), -moments.shift
+            self.center, self._center_less_shift = np.zeros(len(mean)), -moments.shift
         if alpha:
             matrix.flat[:: len(mean) + 1] += alpha
             sizes += alpha
-        self._root = whitening(matrix, sizes).root
+        self.matrix, self.root = matrix, whitening(matrix, sizes).root
 
     def solve(self, moments: Moments) -> Solution:
         """Solve for the classes that the rows have now."""
@@ -57,18 +83,16 @@ class NormalEquations:
             moments.counts,
             moments.sums,
             self._center_less_shift,
-            self._root,
+            self.root,
             float(self._alpha),
             bool(self._fit_intercept),
             np.empty(d),
             weights,
             offsets,
         )
-        # One imagined row with the variance of pure guessing keeps an exact fit from certainty.
-        guessing = 1 / n_classes
-        freedom = max(n - len(self._root) - self._fit_intercept, 0)
-        noise = (max(n * residual, 0) / (n_classes - 1) + guessing) / (freedom + 1)
-        return Solution(self._center, weights, offsets, min(noise, guessing))
+        freedom = n - len(self.root) - self._fit_intercept
+        noise = residual_variance(n * residual, freedom, n_classes)
+        return Solution(self.center, weights, offsets, noise)
 
 
 @vector_kernel

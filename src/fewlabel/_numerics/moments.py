@@ -1,5 +1,6 @@
 """Class counts, sums and products of rows, kept up to date as rows gain or change a label."""
 
+import copy
 from typing import Literal
 
 import numpy as np
@@ -76,6 +77,10 @@ class Moments:
         mean: Floats = np.add.reduce(self.sums) / self.n_rows
         return mean
 
+    def mean(self) -> Floats:
+        """The mean of all rows."""
+        return self.shift + self.centered_mean()
+
     def total_variances(self) -> Floats:
         """Each column's variance over all rows; 0 if it varies by rounding alone."""
         mean, noise = self.centered_mean(), _ROUNDING * self.shift
@@ -116,6 +121,21 @@ class Moments:
                 _add_gram(X, rows[codes == k], self.shift, 1.0, gram)
                 if n_new < len(rows):
                     _add_gram(X, rows[previous == k], self.shift, -1.0, gram)
+
+
+def labeled_moments(X: Array, codes: Codes, n_classes: int, products: Products) -> Moments:
+    """Give the moments of the rows that have a class."""
+    rows = (codes >= 0).nonzero()[0]
+    moments = Moments(n_classes, np.array(X[rows[0]], float), products)
+    moments.move(X, rows, np.full(len(rows), -1, np.int32), codes.take(rows))
+    return moments
+
+
+def with_unlabeled(labeled: Moments, X: Array, codes: Codes) -> Moments:
+    """Give the moments of all rows. The unlabelled ones count for the first class."""
+    rows, moments = (codes < 0).nonzero()[0], copy.deepcopy(labeled)
+    moments.move(X, rows, codes.take(rows), np.zeros(len(rows), np.int32))
+    return moments
 
 
 def _add_gram(X: Floats, rows: Rows, shift: Floats, sign: float, gram: Floats) -> None:

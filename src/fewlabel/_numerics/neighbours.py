@@ -1,10 +1,11 @@
 """Nearest neighbours by Euclidean distance, and the merging of equal rows."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import scipy.sparse as sp
 
-from fewlabel._core.types import Array, Rows
+from fewlabel._core.types import Array, Rows, is_sparse
 from fewlabel._numerics.jit import vector_kernel
 from fewlabel._numerics.threads import run_in_threads
 
@@ -24,9 +25,9 @@ class Neighbours(NamedTuple):
 
 
 class Points(NamedTuple):
-    """Distinct points in single precision, in the order of their fingerprints."""
+    """Distinct points in single precision, dense or CSR, in the order of their fingerprints."""
 
-    coordinates: Array
+    coordinates: Any
     fingerprints: Array
 
     @classmethod
@@ -42,16 +43,18 @@ class Points(NamedTuple):
         """Give the point that each row equals, or -1."""
         X = _single(X)
         places = self.fingerprints[:-1].searchsorted(_fingerprints(X))
-        return np.where((self.coordinates[places] == X).all(1), places, -1)
+        return np.where((self.coordinates[places] != X).sum(1) == 0, places, -1)
 
 
-def nearest(points: Array, queries: Array, k: int) -> Neighbours:
+def nearest(points: Any, queries: Any, k: int) -> Neighbours:
     """Find the `k` nearest points, or all if there are fewer. A query may find itself.
 
     Distances are in single precision, and ties go to the earlier point. It is quickest on
     centred data.
     """
-    points, queries, k = _single(points), _single(queries), min(k, len(points))
+    points, queries, k = _single(points), _single(queries), min(k, points.shape[0])
+    if is_sparse(points):
+        return _nearest_sparse(points, queries, k)
     # One matrix product gives |q|^2 + |p|^2 - 2 q.p. Its rounding varies with a query's place in
     # the block, so it is lowered to a sure bound, and serves only to rule points out.
     lowered = np.float32(1 - 3e-7 * (points.shape[1] + 4))
@@ -71,17 +74,36 @@ def nearest(points: Array, queries: Array, k: int) -> Neighbours:
     return Neighbours(rows, distances)
 
 
+def without_selves(found: Neighbours) -> Neighbours:
+    """Drop each point from the list of its own nearest."""
+    n = len(found.rows)
+    others = found.rows != np.arange(n)[:, None]
+    others[others.all(1), -1] = False  # rounding has crowded the point out of its own list
+    return Neighbours(*(part[others].reshape(n, -1) for part in found))
+
+
+def _nearest_sparse(points: Any, queries: Any, k: int) -> Neighbours:
+    from sklearn.neighbors import NearestNeighbors  # slow to import
+
+    search = NearestNeighbors(algorithm="brute").fit(points)
+    distances, rows = search.kneighbors(queries, k)
+    return Neighbours(rows.astype(np.int32), np.square(distances, dtype=np.float32))
+
+
 def _squares(X: Array) -> Array:
     return np.einsum("ij,ij->i", X, X)  # type: ignore[no-any-return]
 
 
-def _single(X: Array) -> Array:
+def _single(X: Any) -> Any:
     """Adding zero turns -0 into 0, so that equal rows have equal bits."""
-    return np.add(X, 0, dtype=np.float32, order="C")
+    return X if is_sparse(X) else np.add(X, 0, dtype=np.float32, order="C")
 
 
-def _fingerprints(X: Array) -> Array:
+def _fingerprints(X: Any) -> Array:
     multipliers = np.random.default_rng(0).integers(2**63, size=X.shape[1]) | 1
+    if is_sparse(X):
+        bits = sp.csr_array((X.data.view(np.int32), X.indices, X.indptr), X.shape)
+        return np.asarray(bits @ multipliers)
     return np.einsum("ij,j->i", X.view(np.int32), multipliers)  # type: ignore[no-any-return]
 
 

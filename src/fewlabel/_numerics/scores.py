@@ -58,6 +58,17 @@ def softmax(scores: Floats) -> Floats:
     return scores
 
 
+def softmax_keeping_best(scores: Floats) -> Floats:
+    """Like `softmax`, but a lead too small to survive the exponential still decides the class.
+
+    A kernel's scores are that small far from its rows.
+    """
+    best, shares = best_classes(scores), softmax(scores)
+    lost = (best_classes(shares) != best).nonzero()[0]
+    shares[lost, best[lost]] = np.nextafter(shares[lost].max(1), 1)
+    return shares
+
+
 def _check_shapes(X: Array, by_class: Floats, offsets: Floats, others_fit: bool) -> None:
     # Kernels don't check bounds, and a model's arrays may come from a forged file.
     if not others_fit or by_class.shape != (*offsets.shape, X.shape[1]):

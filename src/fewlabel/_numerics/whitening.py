@@ -47,3 +47,9 @@ def whitening(matrix: Floats, variances: Floats) -> Whitening:
     usable = values > _NEGLIGIBLE
     root = np.multiply((vectors[:, usable] * values[usable] ** -0.5).T, scale, order="C")
     return Whitening(root, float(np.log(values[usable]).sum() + np.log(variances).sum()))
+
+
+def quick_rank(matrix: Floats, variances: Floats) -> int:
+    """Count the directions that `whitening` would surely keep, by pivoted Cholesky."""
+    scale = np.where(variances > 0, variances, np.inf) ** -0.5
+    return int(lapack.dpstrf(matrix * scale * scale[:, None], tol=_NEGLIGIBLE**0.5)[2])

@@ -101,8 +101,7 @@ class AutoClassifier(Classifier):
         with one_blas_thread():
             self._ensemble, self.weights_, self.left_out_proba_ = fit_ensemble(X, codes, random)
         self.label_distributions_ = self._predict_proba(X)
-        best = self.label_distributions_.argmax(1)
-        self.transduction_ = self.classes_.take(np.where(codes >= 0, codes, best))
+        self._transduce(codes, self.label_distributions_.argmax(1))
 
     def _predict(self, X: Cells) -> Codes:
         return np.asarray(self._predict_proba(X).argmax(1), np.int32)

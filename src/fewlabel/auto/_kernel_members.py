@@ -11,7 +11,7 @@ from fewlabel._core.types import Array, Floats
 from fewlabel._numerics.clustering import Clusters, soft_k_means, spread_seeds, tied_mixture
 from fewlabel._numerics.graphs import Graph, edge_weights
 from fewlabel._numerics.kernels import gaussian_kernel, kernel_ridge
-from fewlabel._numerics.neighbours import Neighbours, Points, nearest
+from fewlabel._numerics.neighbours import Points, nearest, without_selves
 from fewlabel.auto._members import Family, Lesson, Scorer
 
 _RIDGES = (0.1, 1.0)
@@ -118,15 +118,14 @@ def graph_families(
     n = len(points.coordinates)
     if n < 2:
         return []
-    found = nearest(points.coordinates, points.coordinates, max(sizes) + 1)
-    others = Neighbours(found.rows[:, 1:], found.squared_distances[:, 1:])
+    others = without_selves(nearest(points.coordinates, points.coordinates, max(sizes) + 1))
     shares = (np.bincount(places) / len(places)).astype(np.float32)
     sources = np.repeat(-shares[:, None], len(lesson.rows), axis=1)
     sources[places[lesson.rows], np.arange(len(lesson.rows))] += 1
 
     values, left_out, n_steps = [], [], round(2.2 / leak**0.5)
     for k in sizes:
-        graph = Graph.from_edges(edge_weights(others, k, n))
+        graph = Graph.from_neighbours(others, k)
         spread = graph.diffuse(sources, leak, n_steps)
         weighted = spread * graph.degrees[:, None]
         fits = kernel_ridge(spread.T @ weighted, lesson.targets, _RIDGES)

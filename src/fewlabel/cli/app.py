@@ -1,7 +1,6 @@
 """The commands' names, options and help, and the one place where errors become messages."""
 
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -12,9 +11,12 @@ from cyclopts import App, CycloptsError, Parameter
 from fewlabel.cli.messages import say, with_command_options
 from fewlabel.cli.options import (
     DEFAULT_CHOICE,
+    DEFAULT_EXPERIMENT,
     DEFAULT_READING,
     DEFAULT_TASK,
     Choice,
+    Experiment,
+    Flag,
     Output,
     Reading,
     Table,
@@ -28,7 +30,6 @@ app = App(
     suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
-Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 
 
 @app.command(sort_key=0)
@@ -123,21 +124,11 @@ def suggest(
 def compare(
     *tables: Table,
     task: Task = DEFAULT_TASK,
-    method: Annotated[tuple[str, ...], Parameter(name=["--method", "-m"])] = (
-        "auto,logistic,self-logistic,lda,self-lda",
-    ),
-    measure: tuple[str, ...] = ("error",),
+    experiment: Experiment = DEFAULT_EXPERIMENT,
     k: Annotated[int | None, Parameter(name=["--k", "-k"])] = None,
     repeats: int = 1,
     leaveout: Literal["test", "labeled"] = "test",
-    n_labeled: str | None = None,
     prop_unlabeled: float = 0.5,
-    n_min: int = 1,
-    pre_scale: Flag = False,
-    pre_pca: Flag = False,
-    time: Flag = False,
-    output: Output = None,
-    report: str | None = None,
     reading: Reading = DEFAULT_READING,
 ) -> None:
     """Cross-validate methods on one or more tables.
@@ -146,54 +137,63 @@ def compare(
     ----------
     tables : str
         CSV, TSV, xlsx or Parquet files.
-    method : tuple of str
-        Names from `fewlabel methods`. Repeat it, or separate them with commas.
-    measure : tuple of str
-        error, accuracy, loss_test, loss_labeled, loss_train, or a scikit-learn scorer. Repeat
-        it, or separate them with commas.
     k : int, optional
         The splits in each repeat. By default 10, or one for each label if there are fewer.
     repeats : int
         How many times to draw the splits.
     leaveout : str
         Which part is disjoint within a repeat.
-    n_labeled : str, optional
-        The labels kept in a split: a count, enough, d, 2d or all. By default all if the target
-        has blanks, else 10.
     prop_unlabeled : float
         With --leaveout labeled, the share of the other rows that is unlabelled.
-    n_min : int
-        The fewest labels of each class in a split.
-    pre_scale : bool
-        Standardise the columns by each split's training rows.
-    pre_pca : bool
-        Keep the principal components with 99% of the training rows' variance.
-    time : bool
-        Also measure the seconds spent fitting.
-    output : str, optional
-        Where to write every value measured: .csv, .tsv, .xlsx or .parquet.
-    report : str, optional
-        Where to write a report, as one HTML page.
+    """
+    from fewlabel.cli import comparing
+
+    design = {"k": k, "repeats": repeats, "leaveout": leaveout, "prop_unlabeled": prop_unlabeled}
+    comparing.run("compare", tables, task, reading, experiment, design)
+
+
+@app.command(sort_key=4)
+def curve(
+    *tables: Table,
+    task: Task = DEFAULT_TASK,
+    experiment: Experiment = DEFAULT_EXPERIMENT,
+    vary: Literal["unlabeled", "fraction"] = "unlabeled",
+    sizes: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
+    repeats: int = 20,
+    test_size: str | None = None,
+    with_replacement: Flag = False,
+    reading: Reading = DEFAULT_READING,
+) -> None:
+    """Measure methods as unlabelled rows, or labels, are added.
+
+    Parameters
+    ----------
+    tables : str
+        CSV, TSV, xlsx or Parquet files.
+    vary : str
+        What grows: the number of unlabelled rows, or the share of the labels that is kept.
+    sizes : tuple of str
+        Those numbers or shares, separated by commas. By default, a range that fits the table.
+    repeats : int
+        How many times to draw the rows.
+    test_size : str, optional
+        A count, or a share of the labelled rows, to test on. By default, those not trained on.
+    with_replacement : bool
+        Draw unlabelled and test rows with replacement, so that any size fits.
     """
     from fewlabel.cli import comparing
 
     design = {
-        "k": k,
+        "vary": vary,
+        "sizes": [comparing.number(size) for size in comparing.separated(sizes)] or None,
         "repeats": repeats,
-        "leaveout": leaveout,
-        "n_labeled": int(n_labeled)
-        if n_labeled and re.fullmatch(r"-?\d+", n_labeled)
-        else n_labeled,
-        "prop_unlabeled": prop_unlabeled,
-        "n_min": n_min,
-        "pre_scale": pre_scale,
-        "pre_pca": pre_pca,
-        "time": time,
+        "test_size": comparing.number(test_size),
+        "with_replacement": with_replacement,
     }
-    comparing.compare(tables, task, reading, method, measure, design, output, report)
+    comparing.run("curve", tables, task, reading, experiment, design)
 
 
-@app.command(sort_key=4)
+@app.command(sort_key=5)
 def methods() -> None:
     """List the names that --method takes."""
     from fewlabel import catalog
@@ -209,7 +209,7 @@ def methods() -> None:
         "\n".join(
             [
                 f"{title}:",
-                *(f"  {name:<23}{m.description} ({m.estimator})" for name, m in group.items()),
+                *(f"  {name:<25}{m.description} ({m.estimator})" for name, m in group.items()),
             ]
         )
         for title, group in groups.items()

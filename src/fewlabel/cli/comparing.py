@@ -1,10 +1,11 @@
-"""The command that cross-validates methods."""
+"""The commands that run experiments."""
 
+import contextlib
 import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from sklearn.exceptions import FitFailedWarning
 
@@ -12,30 +13,29 @@ from fewlabel import catalog
 from fewlabel._core.errors import InputError, shown
 from fewlabel.cli import setup
 from fewlabel.cli.messages import printable
-from fewlabel.cli.options import Task
-from fewlabel.evaluation import cross_validate
+from fewlabel.cli.options import Experiment, Task
+from fewlabel.evaluation import cross_validate, learning_curve
 from fewlabel.tables import files
 from fewlabel.tables.problem import Problem
 
 
-def compare(
+def run(
+    command: Literal["compare", "curve"],
     paths: Sequence[str],
     task: Task,
     reading: files.ReadOptions,
-    methods: Sequence[str],
-    measures: Sequence[str],
+    experiment: Experiment,
     design: dict[str, Any],
-    output: str | None,
-    report: str | None,
 ) -> None:
     """Print the means, and write every value and a report if asked."""
     if not paths:
         raise InputError(
-            "Name one or more tables, as in: fewlabel compare plants.csv --target Species"
+            f"Name one or more tables, as in: fewlabel {command} plants.csv --target Species"
         )
     formula, unlabeled = setup.start(task)
+    output, report = experiment.output, experiment.report
     setup.check_outputs(list(paths), output, report)
-    classifiers = {name: catalog.make(name) for name in _separated(methods)}
+    classifiers = {name: catalog.make(name) for name in separated(experiment.method)}
     names = [Path(path).name.partition(".")[0] for path in paths]
     tables = {}
     for name, path in zip(names if len(set(names)) == len(paths) else paths, paths, strict=True):
@@ -44,15 +44,20 @@ def compare(
         except InputError as error:
             raise InputError(f"{shown(path)}: {error}" if len(paths) > 1 else error) from None
     problems = {name: Problem.from_table(formula, one, unlabeled) for name, one in tables.items()}
-    if design["k"] is None:
+    if command == "compare" and design["k"] is None:
         design["k"] = min(10, *(int((one.labels.codes >= 0).sum()) for one in problems.values()))
 
     with warnings.catch_warnings(action="ignore", category=FitFailedWarning):  # printed below
-        result = cross_validate(
+        result = (cross_validate if command == "compare" else learning_curve)(
             formula,
             tables,
             classifiers,
-            measures=_separated(measures),
+            measures=separated(experiment.measure),
+            n_labeled=number(experiment.n_labeled),
+            n_min=experiment.n_min,
+            pre_scale=experiment.pre_scale,
+            pre_pca=experiment.pre_pca,
+            time=experiment.time,
             unlabeled=unlabeled,
             n_jobs=task.jobs,
             random_state=task.seed,
@@ -72,5 +77,14 @@ def compare(
         raise InputError("Every method failed on every split, for the causes above.")
 
 
-def _separated(values: Sequence[str]) -> list[str]:
+def number(text: str | None) -> Any:
+    """Give the number that an option spells, or else the text, for the library to judge."""
+    for kind in (int, float):
+        with contextlib.suppress(ValueError):
+            return kind(text or "")
+    return text
+
+
+def separated(values: Sequence[str]) -> list[str]:
+    """Give the items of an option that may be repeated, or hold commas."""
     return [name.strip() for value in values for name in value.split(",") if name.strip()]

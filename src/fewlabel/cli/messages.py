@@ -11,7 +11,7 @@ _OPTIONS = {
     *(field.name for field in dataclasses.fields(ReadOptions)),
     *_RENAMED,
     *("unlabeled", "min_confidence", "k", "repeats", "leaveout", "n_labeled", "n_min"),
-    *("prop_unlabeled", "pre_scale", "pre_pca"),
+    *("prop_unlabeled", "pre_scale", "pre_pca", "vary", "sizes", "test_size", "with_replacement"),
 }
 _ARGUMENT = re.compile(
     rf"""(?<![\w'-])({"|".join(sorted(_OPTIONS))})="""

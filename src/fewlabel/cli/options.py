@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from fewlabel.tables.files.options import ReadOptions
 
 Table = str
+Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 Output = Annotated[str | None, Parameter(name=["--output", "-o"], allow_leading_hyphen=True)]
 Reading = Annotated[ReadOptions, Parameter(name="*", group="Reading the file")]
 DEFAULT_READING = ReadOptions()
@@ -56,4 +57,47 @@ class Choice:
     settings: Annotated[tuple[str, ...], Parameter(name="--set", show_default=False)] = ()
 
 
-DEFAULT_TASK, DEFAULT_CHOICE = Task(), Choice()
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Experiment:
+    """What to compare, and how.
+
+    Parameters
+    ----------
+    method : tuple of str
+        Names from `fewlabel methods`. Repeat it, or separate them with commas. By default auto,
+        logistic, self-logistic, lda and self-lda.
+    measure : tuple of str
+        error (the default), accuracy, loss_test, loss_labeled, loss_train, or a scikit-learn
+        scorer. Repeat it, or separate them with commas.
+    n_labeled : str, optional
+        The labels kept in a split: a count, enough, d, 2d or all. By default all if the target
+        has blanks, else 10.
+    n_min : int
+        The fewest labels of each class in a split.
+    pre_scale : bool
+        Standardise the columns by each split's training rows.
+    pre_pca : bool
+        Keep the principal components with 99% of the training rows' variance.
+    time : bool
+        Also measure the seconds spent fitting.
+    output : str, optional
+        Where to write every value measured: .csv, .tsv, .xlsx or .parquet.
+    report : str, optional
+        Where to write a report, as one HTML page.
+    """
+
+    method: Annotated[tuple[str, ...], Parameter(name=["--method", "-m"], show_default=False)] = (
+        "auto,logistic,self-logistic,lda,self-lda",
+    )
+    measure: Annotated[tuple[str, ...], Parameter(show_default=False)] = ("error",)
+    n_labeled: str | None = None
+    n_min: int = 1
+    pre_scale: Flag = False
+    pre_pca: Flag = False
+    time: Flag = False
+    output: Output = None
+    report: str | None = None
+
+
+DEFAULT_TASK, DEFAULT_CHOICE, DEFAULT_EXPERIMENT = Task(), Choice(), Experiment()

@@ -1,22 +1,17 @@
 """Cross-validation for semi-supervised classifiers."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import FitFailedWarning
 
-from fewlabel._core.errors import InputError, shown
-from fewlabel._core.params import check_choice, check_flag, check_integer, check_number
+from fewlabel._core.errors import InputError
+from fewlabel._core.params import check_choice, check_integer, check_number
 from fewlabel._core.types import Codes
-from fewlabel._fitting.base import draw_seed
-from fewlabel.evaluation.contenders import read_contenders
-from fewlabel.evaluation.datasets import Dataset, read_datasets
-from fewlabel.evaluation.feeding import Preprocessing, feeds_for
-from fewlabel.evaluation.measures import read_measures
-from fewlabel.evaluation.results import Result, collect
-from fewlabel.evaluation.runner import Job, Task, run
+from fewlabel.evaluation.datasets import Dataset
+from fewlabel.evaluation.experiment import Plan, conduct, labeled_count
+from fewlabel.evaluation.results import Result
+from fewlabel.evaluation.runner import Task
 from fewlabel.evaluation.splits import LeaveOutLabeled, LeaveOutTest
 
 Design = LeaveOutTest | LeaveOutLabeled
@@ -112,47 +107,31 @@ def cross_validate(
     check_choice("leaveout", leaveout, ["test", "labeled"])
     check_number("prop_unlabeled", prop_unlabeled, 0, 1)
     check_integer("n_min", n_min, 0)
-    if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
-        raise InputError(
-            f"n_jobs={shown(n_jobs)} is not allowed. Give a count, or -1 for all cores."
-        )
-    preprocessing = Preprocessing(
-        check_flag("pre_scale", pre_scale), check_flag("pre_pca", pre_pca)
+
+    def plan_for(dataset: Dataset, seed: int) -> Plan:
+        design = _design(dataset, leaveout, k, n_labeled, n_min, prop_unlabeled)
+        return Plan(str(design), _tasks(design, dataset.labels.codes, repeats, seed), k * repeats)
+
+    return conduct(
+        X,
+        y,
+        classifiers,
+        plan_for,
+        measures=measures,
+        pre_scale=pre_scale,
+        pre_pca=pre_pca,
+        time=time,
+        unlabeled=unlabeled,
+        n_jobs=n_jobs,
+        random_state=random_state,
+        verbose=verbose,
     )
-    contenders, named_measures = read_contenders(classifiers), read_measures(measures)
-    if check_flag("time", time) and "time" in named_measures:
-        raise InputError(
-            'A measure is named "time", like the fit time. Rename it, or pass time=False.'
-        )
-    if not named_measures and not time:
-        raise InputError('There is nothing to measure. Give measures, such as ["error"].')
-    datasets = read_datasets(X, y, unlabeled)
-    seed = draw_seed(random_state)
-
-    work, designs = [], {}
-    for dataset in datasets:
-        try:
-            design = _design(dataset, leaveout, k, n_labeled, n_min, prop_unlabeled)
-            feeds = feeds_for(dataset, [one.estimator for one in contenders], preprocessing)
-        except InputError as error:
-            prefix = f"Data set {shown(dataset.name)}: " if len(datasets) > 1 else ""
-            raise InputError(f"{prefix}{error}") from None
-        job = Job(dataset.labels, contenders, feeds, named_measures, bool(time))
-        work.append((job, _tasks(design, dataset.labels.codes, repeats, seed), k * repeats))
-        designs[dataset.name] = f"{design}{', scaled' * pre_scale}{', PCA' * pre_pca}"
-
-    given_unlabeled = {one.name: one.gets_unlabeled for one in contenders}
-    measure_names = [*named_measures, *["time"] * time]
-    result = collect(run(work, n_jobs, verbose), designs, given_unlabeled, measure_names)
-    if len(result.failures):
-        warnings.warn("\n".join(result._failure_lines()), FitFailedWarning, stacklevel=2)
-    return result
 
 
 def _design(
     dataset: Dataset, leaveout: str, k: int, n_labeled: Any, n_min: int, prop_unlabeled: float
 ) -> Design:
-    count = _labeled_count(dataset, n_labeled, n_min)
+    count = labeled_count(dataset, n_labeled, n_min)
     design: Design
     if leaveout == "test":
         design = LeaveOutTest(k, count, n_min)
@@ -165,23 +144,6 @@ def _design(
         design = LeaveOutLabeled(k, count, n_min, prop_unlabeled)
     design.check(dataset.labels)
     return design
-
-
-def _labeled_count(dataset: Dataset, n_labeled: Any, n_min: int) -> int | None:
-    least = n_min * len(dataset.labels.classes)
-    if n_labeled is None:
-        return None if dataset.labels.codes.min() < 0 else max(10, least)
-    if not isinstance(n_labeled, str):
-        return check_integer("n_labeled", n_labeled, 2)
-    if n_labeled not in ("enough", "d", "2d", "all"):
-        raise InputError(
-            f"n_labeled={shown(n_labeled)} is not allowed. "
-            "Give a count, 'enough', 'd', '2d' or 'all'."
-        )
-    if n_labeled == "all":
-        return None
-    d = dataset.width()
-    return max({"enough": max(d + 5, 20), "d": d + 1, "2d": 2 * d}[n_labeled], least)
 
 
 def _tasks(design: Design, codes: Codes, repeats: int, seed: int) -> Iterator[Task]:

@@ -53,7 +53,10 @@ def feeds_for(dataset: Dataset, estimators: list[Any], preprocessing: Preprocess
     shared: dict[Any, Feed] = {}
     for estimator in estimators:
         # Another library's estimator might write to its input, or want the columns' names.
-        ours = all(is_ours(e) and not getattr(e, "predict_fn", None) for e in layers(estimator))
+        ours = all(
+            is_ours(e) and getattr(e, "predict_fn", None) is getattr(e, "views", None) is None
+            for e in layers(estimator)
+        )
         if dataset.problem is None:
             feed = Feed(dataset.X, None, preprocessing)
         else:

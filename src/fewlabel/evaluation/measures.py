@@ -12,6 +12,7 @@ from fewlabel._core.errors import InputError, shown, suggestion
 from fewlabel._core.types import Array, Floats
 from fewlabel._fitting.base import WithLoss, is_ours
 from fewlabel._fitting.inputs import take_rows
+from fewlabel.evaluation.losses import row_losses
 from fewlabel.evaluation.scorers import apply_scorer
 from fewlabel.evaluation.splits import Parts
 from fewlabel.wrappers._base import Wrapper
@@ -79,10 +80,12 @@ class Trial:
             if self._losses is None:  # one pass over all rows costs less than the fit did
                 self._losses = self._direct._loss(self._rows(), np.maximum(y, 0, dtype=np.int32))
             losses = self._losses[start:stop]
-        elif callable(loss := getattr(self.model, "loss", None)):
-            losses = np.asarray(loss(self.split._rows(start, stop), y[start:stop]), float).ravel()
-        else:
+        elif (
+            found := row_losses(self.model, self.split._rows(start, stop), y[start:stop])
+        ) is None:
             return math.nan
+        else:
+            losses = found
         return float(np.add.reduce(losses)) / len(losses)
 
     def _rows(self) -> Any:

@@ -1,15 +1,15 @@
 """The result of an experiment: plain tables, and ways to read them."""
 
+import dataclasses
 import os
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from fewlabel._core.errors import InputError, counted, shown
+from fewlabel._core.errors import InputError, counted, listed, shown
 from fewlabel._core.params import check_choice, check_number
 from fewlabel.evaluation.comparison import paired_differences
 from fewlabel.evaluation.runner import Outcome
@@ -18,19 +18,20 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SPLIT = ["dataset", "repeat", "fold"]
-_TABLES = ("results", "splits", "failures", "warnings")
+TABLES = ("results", "splits", "failures", "warnings")
 
 
-@dataclass(repr=False, eq=False)
+@dataclasses.dataclass(repr=False, eq=False)
 class Result:
-    """What `cross_validate` measured. Printing it gives means with standard errors.
+    """What `cross_validate` or `learning_curve` measured. It prints as means with standard errors.
 
     Attributes
     ----------
     results : DataFrame
         One row a value: `dataset`, `repeat`, `fold`, `classifier`, `measure`, `value`.
     splits : DataFrame
-        One row a split, with the sizes of its parts and a checksum of their rows.
+        One row a split, with the sizes of its parts and a checksum of their rows (in a
+        curve, of the repeat's draw).
     failures, warnings : DataFrame
         One row for each error or warning, with its `cause`. `measure` is blank if it arose in
         fitting.
@@ -38,6 +39,8 @@ class Result:
         For each data set, how it was split, in words.
     given_unlabeled : dict
         For each classifier, whether it was given the unlabelled rows.
+    along : {None, "n_unlabeled", "fraction"}
+        In a curve, the further column that holds the size, in every table. `fold` is then 0.
 
     Examples
     --------
@@ -56,9 +59,10 @@ class Result:
     warnings: pd.DataFrame
     designs: dict[str, str]
     given_unlabeled: dict[str, bool]
+    along: str | None = None
 
     def summary(self) -> pd.DataFrame:
-        """Average over the splits.
+        """Average over the splits, at each size of a curve.
 
         Returns
         -------
@@ -66,11 +70,12 @@ class Result:
             `dataset`, `classifier`, `measure`, `mean`, `se` and `n`, the splits with a value.
             `se` takes the splits as independent; to judge a difference, use `compare`.
         """
-        groups = self.results.groupby(["dataset", "classifier", "measure"], sort=False)["value"]
-        return groups.agg(mean="mean", se="sem", n="count").reset_index()
+        keys = ["dataset", "classifier", "measure", *self._along()]
+        groups = self.results.groupby(keys, sort=False)["value"]
+        return self._in_order(groups.agg(mean="mean", se="sem", n="count").reset_index())
 
     def compare(self, baseline: str, level: float = 0.95) -> pd.DataFrame:
-        """Give each classifier's paired difference from one of them.
+        """Give each classifier's paired difference from one of them, at each size of a curve.
 
         Parameters
         ----------
@@ -88,19 +93,21 @@ class Result:
         """
         check_choice("baseline", str(baseline), list(self.given_unlabeled))
         check_number("level", level, 0.5, 0.9999)
-        return paired_differences(self.results, self.splits, str(baseline), level)
+        return self._in_order(
+            paired_differences(self.results, self.splits, self._along(), str(baseline), level)
+        )
 
     def plot(self) -> "Figure":
-        """Draw box plots, one panel for each measure and data set.
+        """Draw box plots, or curves with bands of one standard error, by measure and data set.
 
         Returns
         -------
         matplotlib.figure.Figure
             The figure, known to pyplot.
         """
-        from fewlabel.plots.experiments import box_plots
+        from fewlabel.plots.experiments import plot_result
 
-        return box_plots(self)
+        return plot_result(self)
 
     def to_html(self, path: str | os.PathLike[str]) -> None:
         """Write the means, the differences and the plots as one self-contained page.
@@ -123,7 +130,7 @@ class Result:
         Parameters
         ----------
         other : Result
-            More classifiers, measures, repeats or data sets.
+            More classifiers, measures, repeats, sizes or data sets.
 
         Returns
         -------
@@ -132,6 +139,12 @@ class Result:
         """
         if not isinstance(other, Result):
             raise InputError(f"A result can only be joined with another, not with {shown(other)}.")
+        if self.along != other.along:
+            kinds = [
+                f"a curve over {r.along}" if r.along else "cross-validation" for r in (self, other)
+            ]
+            raise InputError(f"Cannot join {kinds[0]} with {kinds[1]}. Print or plot them apart.")
+        keys = [*_SPLIT, *self._along()]
         clashes = {
             name for name, one in self.designs.items() if other.designs.get(name, one) != one
         }
@@ -139,11 +152,11 @@ class Result:
         second = second._numbered_after(first)
         tables = {
             name: pd.concat([getattr(first, name), getattr(second, name)], ignore_index=True)
-            for name in _TABLES
+            for name in TABLES
         }
-        tables["splits"] = tables["splits"].drop_duplicates(_SPLIT, ignore_index=True)
+        tables["splits"] = tables["splits"].drop_duplicates(keys, ignore_index=True)
         results = tables["results"]
-        twice = results.duplicated([*_SPLIT, "classifier", "measure"])
+        twice = results.duplicated([*keys, "classifier", "measure"])
         differing = twice & ~results.duplicated() & (results["measure"] != "time")
         if differing.any():
             raise InputError(
@@ -155,6 +168,7 @@ class Result:
             **tables,
             designs=first.designs | second.designs,
             given_unlabeled=first.given_unlabeled | second.given_unlabeled,
+            along=self.along,
         )
 
     def __add__(self, other: "Result") -> "Result":
@@ -162,7 +176,8 @@ class Result:
 
     def __repr__(self) -> str:
         blocks = [
-            f"{heading}\n{table.to_string(index_names=False)}" for heading, table in self._means()
+            f"{heading}\n{table.rename_axis(index=None, columns=self.along).to_string()}"
+            for heading, table in self._means()
         ]
         return "\n\n".join([*blocks, "\n".join(self._notes())])
 
@@ -171,17 +186,31 @@ class Result:
 
         return experiment_fragment(self)
 
+    def _along(self) -> list[str]:
+        return [self.along] if self.along else []
+
+    def _in_order(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Put each curve's rows together, by size."""
+        if not self.along:
+            return table
+        curves = table.groupby(["dataset", "classifier", "measure"], sort=False).ngroup()
+        return table.take(np.lexsort([table[self.along], curves])).reset_index(drop=True)
+
     def _means(self) -> Iterator[tuple[str, pd.DataFrame]]:
-        """Yield a heading and a table of text, classifiers by measures, for each data set."""
+        """Yield headings and tables of text: classifiers by measures, or sizes by classifiers."""
         summary = self.summary()
         summary["text"] = list(map(_with_error, summary["mean"], summary["se"]))
         for name, rows in summary.groupby("dataset", sort=False):
             repeats = self.splits["repeat"][self.splits["dataset"] == name].nunique()
             name, design = str(name), self.designs[str(name)]
-            table = rows.pivot(index="classifier", columns="measure", values="text")
-            table = table.loc[rows["classifier"].unique(), rows["measure"].unique()].fillna("-")
             title = name if design in name else f"{name}: {design}"
-            yield f"{title}, {counted(repeats, 'repeat')}", table
+            heading = f"{title}, {counted(repeats, 'repeat')}"
+            if not self.along:
+                yield heading, _grid(rows, "classifier", "measure")
+                continue
+            for measure, some in rows.groupby("measure", sort=False):
+                table = _grid(some, self.along, "classifier").sort_index()
+                yield f"{heading}: {measure!s}", table.rename(index=str)
 
     def _notes(self) -> list[str]:
         names = ", ".join(name for name, given in self.given_unlabeled.items() if given)
@@ -189,15 +218,22 @@ class Result:
         return [
             f"Mean ± standard error over the splits{missing}.",
             f"Given unlabelled rows: {names or 'none'}.",
+            *self._unfit_lines(),
             *self._failure_lines(),
             *self._incident_lines(self.warnings, "warned"),
         ]
+
+    def _unfit_lines(self) -> Iterator[str]:
+        for name, sizes in self.results.groupby("dataset")[self.along] if self.along else ():
+            made = self.splits.loc[self.splits["dataset"] == name, str(self.along)]
+            if unfit := sorted(set(sizes) - set(made)):
+                yield f"{name!s} has too few rows for {self.along} {listed(unfit)}."
 
     def _failure_lines(self) -> list[str]:
         return self._incident_lines(self.failures, "failed")
 
     def _incident_lines(self, incidents: pd.DataFrame, verb: str) -> list[str]:
-        lines = []
+        lines, split = [], [*_SPLIT, *self._along()]
         kinds = incidents["cause"].map(lambda cause: cause.partition(":")[0])
         keys = [
             incidents["dataset"],
@@ -206,12 +242,11 @@ class Result:
             kinds,
         ]
         for (dataset, classifier, measure, _), rows in incidents.groupby(keys, sort=False):
-            ran = self.results.loc[
-                self.results["classifier"] == classifier, _SPLIT
-            ].drop_duplicates()
+            ran = self.results.loc[self.results["classifier"] == classifier, split]
+            ran = ran.drop_duplicates().merge(self.splits[split])
             lines.append(
                 f"{classifier} {verb}{f' in measuring {measure}' if measure else ''} on "
-                f"{len(rows.drop_duplicates(_SPLIT))} of {(ran['dataset'] == dataset).sum()} splits"
+                f"{len(rows.drop_duplicates(split))} of {(ran['dataset'] == dataset).sum()} splits"
                 f"{f' of {dataset}' if len(self.designs) > 1 else ''}. {rows['cause'].iloc[0]}"
             )
         return lines
@@ -220,10 +255,10 @@ class Result:
         names = {n: f"{n}: {design}" if n in clashes else n for n, design in self.designs.items()}
         tables = {
             name: getattr(self, name).assign(dataset=lambda table: table["dataset"].map(names))
-            for name in _TABLES
+            for name in TABLES
         }
         designs = {names[name]: design for name, design in self.designs.items()}
-        return Result(**tables, designs=designs, given_unlabeled=self.given_unlabeled)
+        return dataclasses.replace(self, **tables, designs=designs)
 
     def _numbered_after(self, first: "Result") -> "Result":
         """Renumber repeats: as in `first` if it has the same splits, else after its last."""
@@ -238,12 +273,12 @@ class Result:
             pairs = zip(table["dataset"], table["repeat"], strict=True)
             return table.assign(repeat=np.array([numbers[pair] for pair in pairs], int))
 
-        tables = {name: renumbered(getattr(self, name)) for name in _TABLES}
-        return Result(**tables, designs=self.designs, given_unlabeled=self.given_unlabeled)
+        tables = {name: renumbered(getattr(self, name)) for name in TABLES}
+        return dataclasses.replace(self, **tables)  # type: ignore[arg-type]
 
     def _repeats(self) -> dict[Any, Any]:
         groups = self.splits.groupby(["dataset", "repeat"], sort=False)["checksum"]
-        return {key: tuple(checksums) for key, checksums in groups}
+        return {key: tuple(checksums.unique()) for key, checksums in groups}
 
 
 def collect(
@@ -281,7 +316,14 @@ def collect(
         )
         for kind in ("failures", "warnings")
     )
+    if not all(one.sizes[0] for _, one in named):  # sizes of a curve that did not fit
+        splits = splits[splits["n_labeled"] > 0].reset_index(drop=True)
     return Result(results, splits, failures, warnings, designs, given_unlabeled)
+
+
+def _grid(rows: pd.DataFrame, down: str, across: str) -> pd.DataFrame:
+    table = rows.pivot(index=down, columns=across, values="text")
+    return table.reindex(index=rows[down].unique(), columns=rows[across].unique()).fillna("-")
 
 
 def _with_error(mean: float, error: float) -> str:

@@ -29,11 +29,11 @@ _BATCH_SECONDS = 0.5
 
 
 class Task(NamedTuple):
-    """One split, the seed for its classifiers, and its place in the experiment."""
+    """One split, the seed for its classifiers, and its place. Without parts it cannot be made."""
 
     repeat: int
     fold: int
-    parts: Parts
+    parts: Parts | None
     seed: int
 
 
@@ -77,6 +77,9 @@ class Job:
             return [self._run(task, caught) for task in tasks]
 
     def _run(self, task: Task, caught: Any) -> Outcome:
+        if task.parts is None:
+            missing = [math.nan] * len(self.contenders) * (len(self.measures) + self.timed)
+            return Outcome(task.repeat, task.fold, (0, 0, 0, 0), 0, missing, [], [])
         rows, n_labeled, n_train = task.parts
         y = self.labels.codes.take(rows).astype(int)
         n_blank = int(np.count_nonzero(y < 0))

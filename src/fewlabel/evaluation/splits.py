@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -125,7 +125,40 @@ class LeaveOutLabeled:
             yield _parts(roles)
 
     def _n_hidden(self, n_rest: int) -> int:
-        return math.ceil(round(self.prop_unlabeled * n_rest, 9))  # 0.1 * 30 is just above 3
+        return share_of(self.prop_unlabeled, n_rest)
+
+
+def share_of(share: float, n: int) -> int:
+    """Give a share of `n` rows, rounded up."""
+    return math.ceil(round(share * n, 9))  # 0.1 * 30 is just above 3
+
+
+def row_count(name: str, size: Any, n: int, least: int = 0) -> int:
+    """Read an argument that is a count of at least `least`, or a share of `n` rows."""
+    if isinstance(size, float | np.floating) and 0 <= size <= 1:
+        count = share_of(float(size), n)
+    else:
+        count = int(size) if isinstance(size, int | np.integer) and size is not True else -1
+    if count < least:
+        raise InputError(
+            f"{name}={shown(size)} is not allowed. Give a count of at least {least}, or a share "
+            "between 0 and 1."
+        )
+    return count
+
+
+def minimum_first(codes: Codes, n_min: int, generator: np.random.Generator) -> Rows:
+    """Shuffle the labelled rows, and move `n_min` of each class to the front."""
+    known = generator.permutation((codes >= 0).nonzero()[0])
+    return np.asarray(_sets(known, codes, 1, len(known), n_min)[0])
+
+
+def check_minimum(labels: Labels, n_min: int, n_labeled: int | None = None) -> None:
+    """Require that a labelled set, of this size if one is given, can hold `n_min` a class."""
+    counts = _class_counts(labels)
+    _check_rarest(labels, counts, counts, n_min, "to keep")
+    if n_labeled is not None:
+        _check_room_for_minimum(n_labeled, n_min, len(counts))
 
 
 def _sets(shuffled: Rows, codes: Codes, n_sets: int, size: int, n_min: int) -> Rows:

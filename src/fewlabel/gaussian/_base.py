@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fewlabel._core.errors import InputError, shown
+from fewlabel._core.params import check_priors
 from fewlabel._core.types import Codes, Floats, Rows
 from fewlabel._fitting.moment_learner import MomentLearner
 from fewlabel._numerics.moments import Moments
@@ -40,16 +40,7 @@ class GaussianClassifier(MomentLearner):
     def _checked_priors(self, counts: Floats) -> Floats:
         if self.priors is None:
             return counts / float(counts.sum())
-        try:
-            priors = np.array(self.priors, float)
-        except (TypeError, ValueError):
-            priors = np.array([])
-        if priors.shape != counts.shape or not (priors > 0).all() or abs(priors.sum() - 1) > 1e-6:
-            raise InputError(
-                f"priors={shown(self.priors)} is not allowed. Give {len(counts)} positive numbers "
-                "that sum to 1, one for each class in sorted order."
-            )
-        return priors
+        return check_priors(self.priors, len(counts))
 
 
 class SharedCovarianceClassifier(GaussianClassifier):

@@ -7,6 +7,7 @@ import numpy as np
 from fewlabel._core.types import Floats, Rows
 from fewlabel._numerics.gaussian import log_density, shared_whitening
 from fewlabel._numerics.moments import Moments, Products
+from fewlabel._numerics.whitening import Whitening
 from fewlabel.gaussian._base import SharedCovarianceClassifier
 
 
@@ -52,7 +53,10 @@ class LinearDiscriminantClassifier(SharedCovarianceClassifier):
         else:
             weights = self.priors_ / moments.counts
             self.covariance_ = np.tensordot(weights, moments.class_scatters(), 1)
-        self._root, self._log_determinant = shared_whitening(moments, self.covariance_)
+        self._set_whitening(shared_whitening(moments, self.covariance_))
+
+    def _set_whitening(self, whitening: Whitening) -> None:
+        self._root, self._log_determinant = whitening
         center = self.priors_ @ self.means_
         self._set_scores(center, (self.means_ - center) @ self._root.T @ self._root)
 

@@ -47,7 +47,10 @@ class NearestMeanClassifier(SharedCovarianceClassifier):
         variance = (moments.counts @ moments.class_variances()).mean() / moments.n_rows
         if variance <= 1e-13 * moments.total_variances().mean():
             variance = fallback_variances(moments).mean() or 1.0
-        self.variance_ = float(variance)
+        self._set_variance(float(variance))
+
+    def _set_variance(self, variance: float) -> None:
+        self.variance_ = variance
         center = self.priors_ @ self.means_
         self._set_scores(center, (self.means_ - center) / self.variance_)
 

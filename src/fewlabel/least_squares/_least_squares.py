@@ -2,17 +2,16 @@
 
 from typing import Any
 
-import numpy as np
-
 from fewlabel._core.params import check_flag, check_number
-from fewlabel._core.types import Codes, Floats, Rows
+from fewlabel._core.types import Floats, Rows
 from fewlabel._fitting.moment_learner import MomentLearner
-from fewlabel._numerics.least_squares import NormalEquations, squared_errors
+from fewlabel._fitting.squared_loss import SquaredLoss
+from fewlabel._numerics.least_squares import NormalEquations, Solution
 from fewlabel._numerics.moments import Moments, Products
 from fewlabel._numerics.scores import linear_scores
 
 
-class LeastSquaresClassifier(MomentLearner):
+class LeastSquaresClassifier(MomentLearner, SquaredLoss):
     """Linear regression on class indicators.
 
     It minimises the mean squared error plus ``alpha`` times the squared coefficients. The
@@ -56,23 +55,6 @@ class LeastSquaresClassifier(MomentLearner):
     def intercept_(self) -> Floats:
         return self._reported((self._offsets - self._weights @ self._center) * self._noise)
 
-    def decision_function(self, X: Any) -> Floats:
-        """Give the regression's outputs.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_features)
-            Any rows.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,) or (n_rows, n_classes)
-            For two classes, one number a row, positive for ``classes_[1]``.
-        """
-        X = self._check_new(X)
-        outputs = self._by_chunk(np.arange(len(X)), lambda rows: self._outputs(X, rows))
-        return outputs[:, 1] if len(self.classes_) == 2 else outputs
-
     def _check_params(self) -> None:
         check_number("alpha", self.alpha, 0)
         check_flag("fit_intercept", self.fit_intercept)
@@ -85,22 +67,15 @@ class LeastSquaresClassifier(MomentLearner):
         # Rows are only ever added, so the same count means the same rows.
         if equations is None or equations.n_rows != moments.n_rows:
             equations = NormalEquations(moments, self.alpha, self.fit_intercept)
-        self._center, weights, offsets, self._noise = equations.solve(moments)
-        self._weights, self._offsets = weights / self._noise, offsets / self._noise
+        self._keep(equations.solve(moments))
         return equations
+
+    def _keep(self, solution: Solution) -> None:
+        self._center, weights, offsets, self._noise = solution
+        self._weights, self._offsets = weights / self._noise, offsets / self._noise
 
     def _scores(self, X: Any, rows: Rows) -> Floats:
         return linear_scores(X, rows, self._center, self._weights, self._offsets)
-
-    def _outputs(self, X: Any, rows: Rows) -> Floats:
-        outputs = self._scores(X, rows)
-        outputs *= self._noise
-        return outputs
-
-    def _loss(self, X: Any, codes: Codes) -> Floats:
-        return self._by_chunk(
-            np.arange(len(X)), lambda rows: squared_errors(self._outputs(X, rows), codes.take(rows))
-        )
 
     def _reported(self, by_class: Floats) -> Floats:
         return by_class[1:] if len(self.classes_) == 2 else by_class

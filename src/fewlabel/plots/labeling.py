@@ -7,7 +7,16 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from fewlabel._core.types import Array, Codes, Floats
-from fewlabel.plots.style import AS_TYPED, COLORS, GREY, new_figure, shortened, tidy
+from fewlabel.plots.style import (
+    AS_TYPED,
+    COLORS,
+    GREY,
+    N_STYLES,
+    class_style,
+    new_figure,
+    shortened,
+    tidy,
+)
 
 _FEWEST_FOR_ACCURACY = 10
 
@@ -43,17 +52,16 @@ def row_map(places: Floats, codes: Codes, given: Array, classes: Array) -> Figur
     axes = figure.subplots()
     counts = np.bincount(codes[codes >= 0], minlength=len(classes))
     x, y = places.T
-    markers = "osD"
-    drawn = np.sort(np.argsort(-counts, kind="stable")[: len(markers) * len(COLORS)])
+    drawn = np.sort(np.argsort(-counts, kind="stable")[:N_STYLES])
     handles, names = [], []
     other = ~np.isin(codes, drawn)
     axes.scatter(x[other], y[other], s=8, color=GREY, marker="x", linewidths=0.6)
     for place, code in enumerate(drawn):
-        color, marker = COLORS[place % len(COLORS)], markers[place // len(COLORS)]
+        style = class_style(place)
         new, old = (codes == code) & ~given, (codes == code) & given
-        axes.scatter(x[new], y[new], s=11, color=color, marker=marker, alpha=0.55, linewidths=0)
-        axes.scatter(x[old], y[old], s=42, color=color, marker=marker, edgecolors="#222", zorder=3)
-        handles.append(Line2D([], [], color=color, marker=marker, linestyle=""))
+        axes.scatter(x[new], y[new], s=11, alpha=0.55, linewidths=0, **style)
+        axes.scatter(x[old], y[old], s=42, edgecolors="#222", zorder=3, **style)
+        handles.append(Line2D([], [], linestyle="", **style))
         names.append(shortened(classes[code], 20))
     if other.any():
         handles.append(Line2D([], [], color=GREY, marker="x", linestyle=""))

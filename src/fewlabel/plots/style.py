@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 # Okabe and Ito's colours, which stay distinct to colour-blind readers.
 COLORS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#F0E442", "#000000"]
 GREY = "#9a9a9a"
+N_STYLES = 3 * len(COLORS)
 
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 """Options for any text that holds a user's words, so that `$x$` stays as it is."""
@@ -22,11 +23,23 @@ def new_figure(width: float, height: float, *, on_screen: bool) -> Figure:
     return pyplot.figure(figsize=(width, height), layout="constrained")
 
 
+def class_style(place: int) -> dict[str, Any]:
+    """Give a class's colour and marker, which differ for the first `N_STYLES` classes."""
+    return {"color": COLORS[place % len(COLORS)], "marker": "osD"[place % N_STYLES // len(COLORS)]}
+
+
 def tidy(axes: Axes, grid: Any = "both") -> None:
     """Give axes a light grid and no box."""
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis=grid, color="#e6e6e6")
     axes.set_axisbelow(True)
+
+
+def legend(figure: Figure, handles: list[Any], names: list[Any], **options: Any) -> None:
+    """Add a legend whose names are a user's words."""
+    made = figure.legend(handles, [shortened(name) for name in names], frameon=False, **options)
+    for text in made.get_texts():
+        text.set(**AS_TYPED)
 
 
 def shortened(text: object, length: int = 30) -> str:

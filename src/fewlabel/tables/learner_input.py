@@ -31,7 +31,7 @@ def needs_of(estimator: Any) -> Needs:
     parts = list(estimator.get_params().values()) if hasattr(estimator, "get_params") else []
     firsts = [part.steps[0][1] for part in [estimator, *parts] if isinstance(part, Pipeline)]
     if firsts and all(hasattr(first, "build_analyzer") for first in firsts):
-        return Needs("texts")
+        return Needs("texts" if getattr(estimator, "views", None) is None else "raw")
     if any(map(_encodes, parts)) or any(isinstance(f, FunctionTransformer) for f in firsts[:1]):
         return Needs("raw")
     for layer in layers(estimator):

@@ -1,13 +1,15 @@
-"""What wrappers around one learner share."""
+"""What wrappers share, and what those around one learner share."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
-from fewlabel._core.types import Codes, Floats
-from fewlabel._fitting.base import Classifier, check_classifier, is_ours, seeded_copy
+from fewlabel._core.errors import InputError, UnlabeledUnusedWarning
+from fewlabel._core.types import Array, Codes, Floats
+from fewlabel._fitting.base import Classifier, check_classifier, is_ours, seeded_copy, unfitted_copy
 from fewlabel._fitting.inputs import in_fitted_order, indexable
 from fewlabel._fitting.learner import Learner, Refitter
 from fewlabel.gaussian import LinearDiscriminantClassifier
@@ -27,13 +29,74 @@ def _learner_has(method: str) -> Callable[["Wrapper"], bool]:
     return check
 
 
-class Wrapper(Classifier):
-    """A semi-supervised method that refits one learner, and then answers as that learner."""
+def refitter_maker(
+    learner: Any, X: Any, classes: Array, predictor: Predictor | None = None
+) -> Callable[[Any], Refitter]:
+    """Check X once. The function that this gives ties a fresh learner to it, with a given seed."""
+    if predictor or not (is_ours(learner) and isinstance(learner, Learner)):
+        return lambda seed: OutsideRefitter(seeded_copy(learner, seed), X, classes, predictor)
+    checked = unfitted_copy(learner)
+    checked._check_params()
+    X = checked._check_X(X, reset=True)
+    checked.classes_ = classes
+    learnt = {name: value for name, value in vars(checked).items() if name.endswith("_")}
+
+    def make(seed: Any) -> Refitter:
+        model = seeded_copy(learner, seed)
+        model.__dict__.update(learnt)
+        return model._refitter(X)
+
+    return make
+
+
+class AroundLearner(Classifier):
+    """A semi-supervised method that hands X to its learner as it came."""
 
     _semi_supervised = True
 
     estimator: Any
     random_state: Any
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if hasattr(learner := self._learner(), "__sklearn_tags__"):
+            inner = get_tags(learner).input_tags
+            for name in ("sparse", "allow_nan", "categorical", "string", "positive_only"):
+                setattr(tags.input_tags, name, getattr(inner, name))
+        return tags
+
+    def _learner(self) -> Any:
+        return LinearDiscriminantClassifier() if self.estimator is None else self.estimator
+
+    def _check_params(self) -> None:
+        check_classifier(self._learner())
+
+    def _check_X(self, X: Any, *, reset: bool) -> Any:
+        # The learner checks the values.
+        if reset:
+            return indexable(X)
+        return in_fitted_order(X, getattr(self, "feature_names_in_", None))
+
+    def _require_probabilities(self, remedy: str) -> None:
+        if not hasattr(self._learner(), "predict_proba"):
+            raise InputError(
+                f"{type(self._learner()).__name__} has no predict_proba, so it gives no "
+                f"confidence. {remedy}"
+            )
+
+    def _kept(self, refitter: Refitter) -> Any:
+        """Give the fitted learner."""
+        if self._class_names is not None and isinstance(refitter.model, Classifier):
+            refitter.model._class_names = self._class_names
+        return refitter.model
+
+    def _warn_unused(self, cause: str) -> None:
+        warnings.warn(f"No unlabelled row was used: {cause}", UnlabeledUnusedWarning, stacklevel=4)
+
+
+class Wrapper(AroundLearner):
+    """A method that refits one learner, and then answers as that learner."""
+
     estimator_: Any
 
     @property
@@ -98,47 +161,19 @@ class Wrapper(Classifier):
         X = self._check_new(X)
         return self.estimator_.loss(X, y)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        if hasattr(learner := self._learner(), "__sklearn_tags__"):
-            inner = get_tags(learner).input_tags
-            for name in ("sparse", "allow_nan", "categorical", "string", "positive_only"):
-                setattr(tags.input_tags, name, getattr(inner, name))
-        return tags
-
-    def _learner(self) -> Any:
-        return LinearDiscriminantClassifier() if self.estimator is None else self.estimator
-
     def _predictor(self) -> Predictor | None:
         """The user's own way to get labels and confidences from the learner, if any."""
         return None
 
-    def _check_params(self) -> None:
-        check_classifier(self._learner())
-
-    def _check_X(self, X: Any, *, reset: bool) -> Any:
-        # The learner checks the values.
-        if reset:
-            return indexable(X)
-        return in_fitted_order(X, getattr(self, "feature_names_in_", None))
-
     def _start(self, X: Any) -> Refitter:
         """Tie a fresh learner to the training rows."""
-        learner = seeded_copy(self._learner(), self.random_state)
-        predictor = self._predictor()
-        if predictor or not (is_ours(learner) and isinstance(learner, Learner)):
-            return OutsideRefitter(learner, X, self.classes_, predictor)
-        learner._check_params()
-        X = learner._check_X(X, reset=True)
-        learner.classes_ = self.classes_
-        return learner._refitter(X)
+        make = refitter_maker(self._learner(), X, self.classes_, self._predictor())
+        return make(self.random_state)
 
     def _finish(self, refitter: Refitter) -> None:
         """Keep the fitted learner."""
-        self.estimator_ = learner = refitter.model
-        if self._class_names is not None and isinstance(learner, Classifier):
-            learner._class_names = self._class_names
-        self._copy_columns_from(learner)
+        self.estimator_ = self._kept(refitter)
+        self._copy_columns_from(self.estimator_)
 
     def _predict(self, X: Any) -> Codes:
         learner = self.estimator_

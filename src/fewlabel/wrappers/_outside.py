@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fewlabel._core.errors import InputError, listed
-from fewlabel._core.labels import UNLABELED, codes_among, encode_labels
+from fewlabel._core.labels import codes_among, encode_labels
 from fewlabel._core.types import Array, Codes, Floats, Rows
 from fewlabel._fitting.base import unfitted_copy
 from fewlabel._fitting.inputs import take_rows
@@ -28,14 +28,13 @@ class OutsideRefitter(Refitter):
     def predict(self, rows: Rows) -> Codes:
         return predicted_codes(self.model, take_rows(self.X, rows), self._classes, self._predictor)
 
-    def confident(self, rows: Rows, threshold: float) -> Codes:
-        X = take_rows(self.X, rows)
+    def probabilities(self, rows: Rows) -> Floats:
+        return class_probabilities(self.model, take_rows(self.X, rows), self._classes)
+
+    def confidences(self, rows: Rows) -> tuple[Codes, Floats]:
         if self._predictor:
-            codes, confidences = self._predictor(self.model, X)
-        else:
-            probabilities = class_probabilities(self.model, X, self._classes)
-            codes, confidences = probabilities.argmax(1), probabilities.max(1)
-        return np.where(confidences > threshold, codes, UNLABELED).astype(np.int32)
+            return self._predictor(self.model, take_rows(self.X, rows))
+        return super().confidences(rows)
 
     def _refit(self, rows: Rows, previous: Codes, codes: Codes) -> None:
         labeled = (self.codes >= 0).nonzero()[0]

@@ -3,15 +3,12 @@
 import warnings
 from typing import Any
 
-import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from fewlabel._core.errors import counted
-from fewlabel._core.labels import UNLABELED
 from fewlabel._core.params import check_integer
-from fewlabel._core.types import Codes, Rows
-from fewlabel._fitting.learner import Refitter
-from fewlabel._fitting.pseudo_labeling import Rule, pseudo_label
+from fewlabel._core.types import Codes
+from fewlabel._fitting.pseudo_labeling import Relabel, pseudo_label
 from fewlabel.wrappers._base import Wrapper
 
 
@@ -70,7 +67,7 @@ class SelfLearning(Wrapper):
 
     def _fit(self, X: Any, codes: Codes) -> None:
         refitter = self._start(X)
-        rule = _Relabel(codes)
+        rule = Relabel(codes)
         n_rounds, reason = pseudo_label(refitter, codes, rule, self.max_iter)
         self._finish(refitter)
         # A round that changes nothing refits nothing.
@@ -89,17 +86,3 @@ class SelfLearning(Wrapper):
                 reason = "no_change"
         self.termination_condition_ = reason
         self.transduction_ = self.classes_[refitter.codes]
-
-
-class _Relabel(Rule):
-    def __init__(self, codes: Codes) -> None:
-        self._rows = (codes < 0).nonzero()[0]
-        self._current = np.full(len(self._rows), UNLABELED, np.int32)
-
-    def propose(self, refitter: Refitter, round_number: int) -> tuple[Rows, Codes]:
-        if len(self._rows) == 0:
-            return self._rows, self._current
-        predicted = refitter.predict(self._rows)
-        changed = (predicted != self._current).nonzero()[0]
-        self._current = predicted
-        return self._rows.take(changed), predicted.take(changed)

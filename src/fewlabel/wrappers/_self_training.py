@@ -2,20 +2,21 @@
 
 import functools
 import sys
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from fewlabel._core.errors import InputError, UnlabeledUnusedWarning, counted, shown
-from fewlabel._core.params import check_integer, check_number
+from fewlabel._core.errors import InputError, counted, shown
+from fewlabel._core.labels import UNLABELED
+from fewlabel._core.params import check_flag, check_integer, check_number
 from fewlabel._core.types import Array, Codes, Rows
 from fewlabel._fitting.learner import Refitter
 from fewlabel._fitting.pseudo_labeling import Rule, pseudo_label
 from fewlabel.wrappers._base import Wrapper
 from fewlabel.wrappers._outside import Predictor
 from fewlabel.wrappers._predict_fn import call_predict_fn
+from fewlabel.wrappers._shares import in_turns
 
 
 class SelfTraining(Wrapper):
@@ -42,6 +43,12 @@ class SelfTraining(Wrapper):
         Whether to report each round on standard error.
     random_state : int, default=None
         Seeds every part of the learner that has no seed of its own.
+    k_best : int, default=None
+        If given, each round adopts this many rows, the most confident, whatever the `threshold`.
+    balanced : bool, default=False
+        Whether to adopt only so many of each class that the labels keep the given labels' class
+        shares. This keeps one class from swallowing the rest, and ends the rounds once a class
+        has no row left to adopt.
 
     Attributes
     ----------
@@ -90,6 +97,8 @@ class SelfTraining(Wrapper):
         predict_fn: Callable[[Any, Any], Any] | None = None,
         verbose: bool = False,
         random_state: Any = None,
+        k_best: int | None = None,
+        balanced: bool = False,
     ) -> None:
         self.estimator = estimator
         self.threshold = threshold
@@ -98,6 +107,8 @@ class SelfTraining(Wrapper):
         self.predict_fn = predict_fn
         self.verbose = verbose
         self.random_state = random_state
+        self.k_best = k_best
+        self.balanced = balanced
 
     def _check_params(self) -> None:
         super()._check_params()
@@ -109,11 +120,11 @@ class SelfTraining(Wrapper):
                 f"predict_fn={shown(self.predict_fn)} is not allowed. "
                 "Give a function f(model, X) that returns labels and confidences."
             )
-        if self.predict_fn is None and not hasattr(self._learner(), "predict_proba"):
-            raise InputError(
-                f"{type(self._learner()).__name__} has no predict_proba, so it gives no "
-                "confidence. Pass predict_fn, or use SelfLearning, which needs none."
-            )
+        if self.predict_fn is None:
+            self._require_probabilities("Pass predict_fn, or use SelfLearning, which needs none.")
+        if self.k_best is not None:
+            check_integer("k_best", self.k_best, 1)
+        check_flag("balanced", self.balanced)
 
     def _predictor(self) -> Predictor | None:
         if self.predict_fn is None:
@@ -122,7 +133,7 @@ class SelfTraining(Wrapper):
 
     def _fit(self, X: Any, codes: Codes) -> None:
         refitter = self._start(X)
-        rule = _AboveThreshold(self, codes)
+        rule = _MostConfident(self, codes)
         outcome = pseudo_label(refitter, codes, rule, self.max_iter)
         self._finish(refitter)
         self.n_iter_, self.termination_condition_ = outcome
@@ -133,18 +144,17 @@ class SelfTraining(Wrapper):
             final[rule.waiting] = refitter.predict(rule.waiting)
         self.transduction_ = self.classes_[final]
         if len(rule.waiting) and self.max_iter and not self.history_.any():
-            warnings.warn(
-                f"No unlabelled row was used: none of the {len(rule.waiting):,} had a confidence "
-                f"above {self.threshold:g}, so this is the supervised model. Lower the threshold "
-                "or label more rows.",
-                UnlabeledUnusedWarning,
-                stacklevel=3,
-            )
+            cause = f"none of the {len(rule.waiting):,} had a confidence above {self.threshold:g}"
+            if self.balanced:
+                cause = "some class had no row to adopt, and balanced=True holds back the others"
+            remedy = "Label" if self.k_best else "Lower the threshold or label"
+            self._warn_unused(f"{cause}, so this is the supervised model. {remedy} more rows.")
 
 
-class _AboveThreshold(Rule):
+class _MostConfident(Rule[Refitter]):
     def __init__(self, method: SelfTraining, codes: Codes) -> None:
         self._method = method
+        self._given = np.bincount(codes[codes >= 0])
         self.waiting: Rows = (codes < 0).nonzero()[0]
         self.labeled_iter = np.minimum(codes, 0)
         self.history: list[Array] = []
@@ -152,16 +162,33 @@ class _AboveThreshold(Rule):
     def propose(self, refitter: Refitter, round_number: int) -> tuple[Rows, Codes]:
         rows, codes = self.waiting, np.empty(0, np.int32)
         if len(rows):
-            codes = refitter.confident(rows, self._method.threshold)
+            codes = self._chosen(refitter)
             adopted = codes >= 0
             # `compress` is several times as quick as a boolean index when the mask is ragged.
             self.waiting = rows.compress(~adopted)
             rows, codes = rows.compress(adopted), codes.compress(adopted)
         self.labeled_iter[rows] = round_number
-        self.history.append(np.bincount(codes, minlength=len(self._method.classes_)))
+        self.history.append(np.bincount(codes, minlength=len(self._given)))
         if self._method.verbose:
             self._report(round_number)
         return rows, codes
+
+    def _chosen(self, refitter: Refitter) -> Codes:
+        """Give each waiting row's new label, or -1."""
+        method = self._method
+        if not (method.k_best or method.balanced):
+            return refitter.confident(self.waiting, method.threshold)
+        codes, confidences = refitter.confidences(self.waiting)
+        # Ties must not follow the order of a file that is sorted by class.
+        places = np.random.default_rng(0).permutation(len(codes))
+        if not method.k_best:
+            places = places[confidences[places] > method.threshold]
+        places = places[np.argsort(-confidences[places], kind="stable")]
+        if method.balanced:
+            places = places[in_turns(codes[places], self._given, sum(self.history, self._given))]
+        chosen = np.full(len(codes), UNLABELED, np.int32)
+        chosen[places[: method.k_best]] = codes[places[: method.k_best]]
+        return chosen
 
     def reason_to_stop(self) -> str | None:
         if len(self.waiting) == 0:

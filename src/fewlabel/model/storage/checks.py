@@ -11,7 +11,7 @@ import numbers
 import types
 import typing
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -20,11 +20,14 @@ import scipy.sparse as sp
 from fewlabel._core.types import Array
 from fewlabel._fitting.base import Classifier
 from fewlabel._fitting.learner import ScoringLearner
+from fewlabel._numerics.cloud import Cloud
 from fewlabel._numerics.forest import Forest
+from fewlabel._numerics.neighbours import Points
 from fewlabel._numerics.tree.grower import LEAF, NEITHER
 from fewlabel._numerics.tree.rules import NO_RULE, Tree
 from fewlabel.auto._input import Block
 from fewlabel.auto._views import Views
+from fewlabel.graph._base import GraphClassifier
 from fewlabel.model.calibration import Calibration
 from fewlabel.tables.encoding import Indicators
 from fewlabel.tables.expressions import Expression, evaluate, written
@@ -44,6 +47,7 @@ _FIELDS = {
 # The format's own bounds, so that lowering a limit of fitting can't shut out old files.
 _MAX_LEVELS = 1_000
 _MAX_NAMESAKES = 100
+_MAX_NEIGHBOURS = 1_000
 _MAX_COLUMNS = 1 << 27
 
 
@@ -120,6 +124,9 @@ def _check_estimator(model: Classifier) -> None:
         with np.errstate(all="ignore"):
             scores = model._scores(np.zeros((1, model.n_features_in_)), np.arange(1))
         _require(_has(scores, float, 1, len(model.classes_)), "the number of classes")
+    elif isinstance(model, GraphClassifier) and model._cloud is not None:
+        _require(isinstance(model._cloud, Cloud) and 0 < model._k <= _MAX_NEIGHBOURS, "a graph")
+        _check_points(model._cloud.points, [model._values, model._cloud.order])
 
 
 def _check_branching(roots: Array, child: Array, inner: Array) -> None:
@@ -198,10 +205,17 @@ def _check_ensemble(ensemble: Any) -> None:
             _require(_is(Z, Array) and _within(forest.column, 0, Z.shape[1]), "a forest's column")
 
 
-def _check_diffused(diffused: Any) -> None:
-    # The neighbours' numbers go unchecked into a sparse matrix as wide as `values` is long.
-    n_points, _ = diffused.points.coordinates.shape
-    _require(n_points and all(len(values) == n_points for values in diffused.values), "a graph")
+def _check_random_tree(model: Any) -> None:
+    tree, n_columns = model.tree_, model.n_features_in_
+    _require(isinstance(tree, Forest) and type(n_columns) is int, "a tree")
+    _require(_within(tree.column, 0, n_columns), "a tree's column")
+    _require(tree.mixed_shares.shape[1] == len(model.classes_), "the number of classes")
+
+
+def _check_points(points: Points, per_point: Iterable[Array]) -> None:
+    # The neighbours' numbers go unchecked into a sparse matrix as wide as the values are long.
+    n_points, _ = points.coordinates.shape
+    _require(n_points and all(len(values) == n_points for values in per_point), "a graph")
 
 
 def _check_indicators(indicators: Indicators) -> None:
@@ -233,11 +247,12 @@ def _check_expression(expression: Expression) -> None:
 
 
 CHECKS: dict[str, Callable[[Any], None]] = {
-    "Diffused": _check_diffused,
+    "Diffused": lambda diffused: _check_points(diffused.points, diffused.values),
     "Ensemble": _check_ensemble,
     "Features": _check_features,
     "Forest": _check_forest,
     "Indicators": _check_indicators,
     "PrunedTreeClassifier": _check_tree_classifier,
+    "RandomTreeClassifier": _check_random_tree,
     "Tree": _check_tree,
 }

@@ -1,0 +1,80 @@
+"""Linear discriminant analysis, by expectation maximisation."""
+
+from typing import Any
+
+from fewlabel._core.params import check_integer, check_number
+from fewlabel._core.types import Codes
+from fewlabel._fitting.refining import Refining
+from fewlabel._numerics.discriminants import (
+    free_discriminants,
+)
+from fewlabel.gaussian._linear_discriminant import LinearDiscriminantClassifier
+from fewlabel.gaussian._semi_supervised import Start, refit_discriminant
+
+
+class EMLinearDiscriminant(Refining):
+    """`LinearDiscriminantClassifier`, fitted to all rows by expectation maximisation.
+
+    From the supervised fit, it alternates between the unlabelled rows' class probabilities and a
+    fit to all rows weighted by them, which never lowers the likelihood. It helps if the classes are
+    such normal clusters, and can do harm if they are not. A row's `loss` is minus the log of its
+    class's prior times its density.
+
+    Parameters
+    ----------
+    tol : float, default=1e-8
+        It stops when no probability changes by more than this.
+    max_iter : int, default=1000
+        The most refits.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    transduction_ : ndarray of shape (n_rows,)
+        Each training row's label: given, or else predicted.
+    priors_ : ndarray of shape (n_classes,)
+        The class probabilities.
+    means_ : ndarray of shape (n_classes, n_features)
+        The class means.
+    covariance_ : ndarray of shape (n_features, n_features)
+        The covariance, before any shrinking.
+    n_iter_ : int
+        The refits made.
+
+    References
+    ----------
+    Dempster, A. P., Laird, N. M. and Rubin, D. B. (1977). Maximum likelihood from incomplete data
+    via the EM algorithm.
+
+    Examples
+    --------
+    >>> import fewlabel as fl
+    >>> X = [[0], [0.1], [0.2], [5], [5.1], [5.2]]
+    >>> model = fl.EMLinearDiscriminant().fit(X, ["a", None, None, "b", None, None])
+    >>> model.transduction_.tolist()
+    ['a', 'a', 'a', 'b', 'b', 'b']
+    """
+
+    _reported = ("priors_", "means_", "covariance_")
+
+    def __init__(self, tol: float = 1e-8, max_iter: int = 1000) -> None:
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def _check_params(self) -> None:
+        check_number("tol", self.tol, 0)
+        check_integer("max_iter", self.max_iter, 1)
+
+    def _refined(self, X: Any, codes: Codes) -> LinearDiscriminantClassifier:
+        start = Start(self._ready(LinearDiscriminantClassifier()), X, codes)
+        self.n_iter_ = 1
+        if codes.min() >= 0:
+            return start.model
+        fits = free_discriminants(start.labeled, start.everything)
+        sums, self.n_iter_, converged = start.soft_labels().expectation_maximization(
+            start.rule(), lambda sums: fits.rule(fits.white_fit(sums)), self.tol, self.max_iter
+        )
+        if not converged:
+            self._warn_unconverged()
+        return refit_discriminant(start, fits, sums)
