@@ -1,6 +1,6 @@
 """The co-training family against sslearn's: error with the same learners, time with the defaults.
 
-python benchmarks/wrappers.py FOLDER [DRAWS] [FIRST_SEED]
+python benchmarks/wrappers.py FOLDER [DRAWS] [CLASS...]
 
 FOLDER holds numeric_*.csv.gz tables with a column `target`. Needs `pip install sslearn`.
 """
@@ -43,16 +43,16 @@ def contenders(name, draw, seed):
     )
 
 
-def main(folder, n_draws=20, first_seed=0):
+def main(folder, n_draws=20, *names):
     print(
         "| method | error | with sslearn's learners | sslearn's | ms | sslearn's | ratio ", end=""
     )
     print("| MB | sslearn's |\n|---" + "|--:" * 8 + "|")
-    seeds = range(int(first_seed), int(first_seed) + int(n_draws))
+    seeds = range(int(n_draws))
     paths = sorted(Path(folder).glob("numeric_*"))
     draws = [pair for path in paths for pair in zip(table_draws(path, seeds), seeds, strict=True)]
     largest = max(draws, key=lambda pair: pair[0].X.size)
-    for name in PEER_DEFAULTS:
+    for name in names or PEER_DEFAULTS:
         ours, _, peer = contenders(name, *largest)
         ours()  # compiles
         memory = [peak_megabytes(ours), peak_megabytes(peer)]

@@ -33,7 +33,7 @@ class CoForest(CommitteeMethod):
     estimator : classifier, default=None
         The learner, which gets `X` as it came, and needs no probabilities. None is
         `RandomTreeClassifier`.
-    n_estimators : int, default=10
+    n_estimators : int, default=20
         The learners, 3 at least.
     threshold : float, default=0.75
         The share of the other learners' votes, from 0 to 1, that a row's class must exceed.
@@ -76,7 +76,7 @@ class CoForest(CommitteeMethod):
     def __init__(
         self,
         estimator: Any = None,
-        n_estimators: int = 10,
+        n_estimators: int = 20,
         threshold: float = 0.75,
         random_state: Any = None,
     ) -> None:
