@@ -15,7 +15,7 @@ ROWS = [
     "wrappers",
     "tables",
     "evaluation",
-    "auto catalog datasets",
+    "auto catalog datasets distributed",
     "model",
     "plots",
     "report",

@@ -40,7 +40,12 @@ def encode_labels(y: Any, unlabeled: Any = None) -> Labels:
     adds nothing, `Marker.SCIKIT_LEARN` adds -1 where it looks like scikit-learn's mark, "auto"
     refuses to guess in that case, and any other value is itself the mark.
     """
-    values, codes = _distinct(_as_vector(y))
+    if isinstance(y, pd.Series) and y.dtype.kind in "iufU" and not isinstance(y.dtype, np.dtype):
+        places, distinct = pd.factorize(y)  # spares making an object of each nullable value
+        values, codes = _distinct(_as_vector(distinct))
+        codes = np.append(codes, UNLABELED).take(places)
+    else:
+        values, codes = _distinct(_as_vector(y))
     if values.dtype.kind in "OUS":
         keep = np.array([not (isinstance(v, str | bytes) and not v.strip()) for v in values], bool)
     else:

@@ -140,12 +140,22 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         tags.input_tags.sparse = self._accepts_sparse
         return tags
 
-    def _fit_coded(self, X: Any, codes: Codes, n_classes: int) -> None:
-        """Fit a new object to labels that are known to be sound: 0, 1, ... and -1, all present."""
+    def _fits_by_partition(self, n_classes: int, n_columns: int) -> bool:
+        """Whether it has a `_fit_partitioned(X, codes, partitions)` for a problem of this size."""
+        return False
+
+    def _fit_coded(self, X: Any, codes: Codes, n_classes: int, partitions: Any = None) -> None:
+        """Fit a new object to labels that are known to be sound: 0, 1, ... and -1, all present.
+
+        With `partitions`, those hold the unlabelled rows.
+        """
         self._check_params()
         X = self._check_X(X, reset=True)
         self.classes_ = np.arange(n_classes)
-        self._fit(X, codes)
+        if partitions is None:
+            self._fit(X, codes)
+        else:
+            self._fit_partitioned(X, codes, partitions)
 
     def _transduce(self, codes: Codes, predicted: Array) -> None:
         """Set `transduction_` from the given labels, and predictions for all training rows."""

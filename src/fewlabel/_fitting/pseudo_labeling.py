@@ -1,6 +1,7 @@
 """The one pseudo-labelling loop: fit, let a rule propose labels, adopt them, refit."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -58,11 +59,27 @@ def pseudo_label(pupil: Pupil, codes: Codes, rule: Rule[Pupil], max_rounds: int)
     """Run the loop from the given labels. The model ends fitted to every label assigned."""
     given = (codes >= 0).nonzero()[0]
     pupil.assign(given, codes.take(given))
-    for round_number in range(1, max_rounds + 1):
+
+    def play(round_number: int) -> int:
         rows, proposed = rule.propose(pupil, round_number)
-        if len(rows) == 0:
-            return Outcome(round_number, "no_change" if len(given) < len(codes) else "all_labeled")
-        pupil.assign(rows, proposed)
-        if reason := rule.reason_to_stop():
+        if len(rows):
+            pupil.assign(rows, proposed)
+        return len(rows)
+
+    outcome = play_rounds(play, max_rounds, rule.reason_to_stop)
+    all_given = outcome.n_rounds and len(given) == len(codes)
+    return outcome._replace(reason="all_labeled") if all_given else outcome
+
+
+def play_rounds(
+    play: Callable[[int], int],
+    max_rounds: int,
+    reason_to_stop: Callable[[], str | None] = lambda: None,
+) -> Outcome:
+    """Play rounds, each of which gives the number of labels that it changed."""
+    for round_number in range(1, max_rounds + 1):
+        if play(round_number) == 0:
+            return Outcome(round_number, "no_change")
+        if reason := reason_to_stop():
             return Outcome(round_number, reason)
     return Outcome(max_rounds, "max_iter")

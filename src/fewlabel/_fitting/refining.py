@@ -7,6 +7,7 @@ import numpy as np
 
 from fewlabel._core.types import Codes, Floats
 from fewlabel._fitting.base import WithLoss
+from fewlabel._numerics.partitions import Partitions
 from fewlabel._numerics.threads import one_blas_thread
 
 Model = TypeVar("Model", bound=WithLoss)
@@ -29,9 +30,12 @@ class Refining(WithLoss):
 
     def _fit(self, X: Any, codes: Codes) -> None:
         with one_blas_thread():
-            self._model = self._refined(X, codes)
-        self.__dict__.update({name: getattr(self._model, name) for name in self._reported})
+            self._keep(self._refined(X, codes))
         self._transduce(codes, self._model._predict(X))
+
+    def _keep(self, model: WithLoss) -> None:
+        self._model = model
+        self.__dict__.update({name: getattr(model, name) for name in self._reported})
 
     def _predict(self, X: Any) -> Codes:
         return self._model._predict(X)
@@ -41,6 +45,19 @@ class Refining(WithLoss):
 
     def _loss(self, X: Any, codes: Codes) -> Floats:
         return self._model._loss(X, codes)
+
+
+class PartitionRefining(Refining):
+    """One that knows the unlabelled rows only through sums, so that they may lie elsewhere."""
+
+    @abstractmethod
+    def _refined(self, X: Any, codes: Codes, partitions: Partitions | None = None) -> WithLoss: ...
+
+    def _fits_by_partition(self, n_classes: int, n_columns: int) -> bool:
+        return True
+
+    def _fit_partitioned(self, X: Any, codes: Codes, partitions: Partitions) -> None:
+        self._keep(self._refined(X, codes, partitions))
 
 
 class LinearRefining(Refining):

@@ -1,7 +1,8 @@
 """Class counts, sums and products of rows, kept up to date as rows gain or change a label."""
 
 import copy
-from typing import Literal
+import functools
+from typing import Literal, Self
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from fewlabel._core.errors import InputError
 from fewlabel._core.types import Array, Codes, Floats, Rows
 from fewlabel._numerics.blocks import row_block
 from fewlabel._numerics.jit import vector_kernel
+from fewlabel._numerics.partitions import Partitions
 from fewlabel._numerics.threads import chunks, in_threads
 
 Products = Literal["none", "pooled", "by_class"]
@@ -52,16 +54,27 @@ class Moments:
             return
 
         def change(part: slice) -> Moments:
-            moments = Moments(len(self.counts), self.shift, self.products)
+            moments = self.emptied()
             moments._move(X, rows[part], previous[part], codes[part])
             return moments
 
         for moments in in_threads(change, parts):
-            self.n_rows += moments.n_rows
-            self.counts += moments.counts
-            self.sums += moments.sums
-            self.squares += moments.squares
-            self.grams += moments.grams
+            self += moments
+
+    def emptied(self) -> "Moments":
+        """Give moments of no rows, which can be added to these."""
+        return Moments(len(self.counts), self.shift, self.products)
+
+    def __iadd__(self, other: "Moments") -> Self:
+        self.n_rows += other.n_rows
+        self.counts += other.counts
+        self.sums += other.sums
+        self.squares += other.squares
+        self.grams += other.grams
+        return self
+
+    def __add__(self, other: "Moments") -> "Moments":
+        return copy.deepcopy(self).__iadd__(other)
 
     def centered_means(self) -> Floats:
         """The class means, less `shift`."""
@@ -131,11 +144,19 @@ def labeled_moments(X: Array, codes: Codes, n_classes: int, products: Products) 
     return moments
 
 
-def with_unlabeled(labeled: Moments, X: Array, codes: Codes) -> Moments:
+def with_unlabeled(
+    labeled: Moments, X: Array, codes: Codes, partitions: Partitions | None = None
+) -> Moments:
     """Give the moments of all rows. The unlabelled ones count for the first class."""
+    if partitions is not None:
+        return labeled + partitions.total(functools.partial(_of_block, labeled.emptied()))[0]
     rows, moments = (codes < 0).nonzero()[0], copy.deepcopy(labeled)
     moments.move(X, rows, codes.take(rows), np.zeros(len(rows), np.int32))
     return moments
+
+
+def _of_block(empty: Moments, X: Floats) -> tuple[Moments]:
+    return (with_unlabeled(empty, X, np.full(len(X), -1, np.int32)),)
 
 
 def _add_gram(X: Floats, rows: Rows, shift: Floats, sign: float, gram: Floats) -> None:

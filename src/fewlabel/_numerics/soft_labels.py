@@ -4,17 +4,21 @@
 A *rule* has the same shape, and scores a row by its product with the centred row and a 1.
 """
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from fewlabel._core.types import Array, Floats, Rows
+from fewlabel._numerics.partitions import Partitions
 from fewlabel._numerics.simplex import project
 from fewlabel._numerics.threads import chunks, in_threads, run_in_threads
 
 Criterion = Callable[[Floats], tuple[float, Floats]]
 """From sums to a value and its gradient, which is a rule. The value is NaN where there is none."""
+Expectation = Callable[[Floats, Floats], tuple[Floats, int]]
+"""From a rule and the one before it to the sums, and the blocks whose posteriors still move."""
 
 
 class Found(NamedTuple):
@@ -46,25 +50,19 @@ class SoftLabels:
         self._blocks = list(in_threads(lambda part: as_columns(X, rows[part], center), parts))
         self._numbers, self._known = range(len(parts)), known
 
-    def expectation_maximization(
-        self, rule: Floats, refit: Callable[[Floats], Floats], tol: float, max_iter: int
-    ) -> Found:
-        """Alternate posteriors under a rule with `refit`, until none changes by more than `tol`."""
+    def expectation(self, tol: float) -> Expectation:
+        """Give the step of EM that takes posteriors."""
         labels = [np.zeros(1) for _ in self._numbers]
 
-        def expect(i: int) -> tuple[Floats, float]:
+        def of_block(rule: Floats, i: int) -> tuple[Floats, int]:
             old, labels[i] = labels[i], _posteriors(rule @ self._blocks[i])
-            return labels[i] @ self._blocks[i].T, float(np.abs(labels[i] - old).max())
+            return _expected(self._blocks[i], old, labels[i], tol)
 
-        sums = self._known
-        for n_iter in range(max_iter + 1):
-            parts = list(in_threads(expect, self._numbers))
-            converged = n_iter > 0 and all(change <= tol for _, change in parts)
-            if converged or n_iter == max_iter:
-                break
-            sums = sum((part for part, _ in parts), self._known)
-            rule = refit(sums)
-        return Found(sums, n_iter, converged)
+        def expect(rule: Floats, before: Floats) -> tuple[Floats, int]:
+            parts = list(in_threads(functools.partial(of_block, rule), self._numbers))
+            return sum((sums for sums, _ in parts), self._known), sum(n for _, n in parts)
+
+        return expect
 
     def minimize(self, rule: Floats, criterion: Criterion, tol: float, max_iter: int) -> Found:
         """Descend from the posteriors under a rule, by accelerated projected gradients.
@@ -110,6 +108,45 @@ class SoftLabels:
             before, now = now, [part[0] for part in parts]
             sums_before, sums, value = sums, new_sums, new_value
         return Found(sums, n_iter, False)
+
+
+def partitioned_expectation(
+    partitions: Partitions, center: Floats, known: Floats, tol: float
+) -> Expectation:
+    """Give `SoftLabels.expectation` for rows that lie elsewhere."""
+
+    def expect(rule: Floats, before: Floats) -> tuple[Floats, int]:
+        sums, n_moving = partitions.total(
+            functools.partial(_expected_anew, center, before, rule, tol)
+        )
+        return known + sums, n_moving
+
+    return expect
+
+
+def expectation_maximization(
+    expect: Expectation, rule: Floats, refit: Callable[[Floats], Floats], max_iter: int
+) -> Found:
+    """Alternate posteriors under a rule with `refit`, until they have settled."""
+    sums = expect(rule, rule)[0]
+    for n_iter in range(1, max_iter + 1):
+        before, rule = rule, refit(sums)
+        new_sums, n_moving = expect(rule, before)
+        if n_moving == 0 or n_iter == max_iter:
+            break
+        sums = new_sums
+    return Found(sums, n_iter, n_moving == 0)
+
+
+def _expected(block: Floats, old: Floats, new: Floats, tol: float) -> tuple[Floats, int]:
+    return new @ block.T, int(np.abs(new - old).max() > tol)
+
+
+def _expected_anew(
+    center: Floats, before: Floats, rule: Floats, tol: float, X: Floats
+) -> tuple[Floats, int]:
+    block = as_columns(X, np.arange(len(X)), center)
+    return _expected(block, _posteriors(before @ block), _posteriors(rule @ block), tol)
 
 
 def _posteriors(scores: Floats) -> Floats:

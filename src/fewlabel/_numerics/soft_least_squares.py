@@ -5,28 +5,26 @@ are. `U` holds the unlabelled rows as its columns, and weights have a row for ea
 """
 
 import numpy as np
-from scipy.linalg import lapack
 
-from fewlabel._core.types import Array, Floats, Rows
-from fewlabel._numerics.conjugate_gradients import Solved, conjugate_gradients
+from fewlabel._core.types import Floats
+from fewlabel._numerics.conjugate_gradients import Solved
 from fewlabel._numerics.line_search import step_length
+from fewlabel._numerics.projected_labels import Labels, ProjectedLabels
 from fewlabel._numerics.simplex import least_costs, project
-from fewlabel._numerics.threads import chunks, in_threads
 
 _GAP = 1e-13
 _ROUNDS = 20
 _MAX_REACH = 1e9
-_DIRECT_FLOPS = 2e9
-_DIAGONAL = 1 + 1e-11
-"""With fewer labels than columns, the curvature of `best_fit` would be singular."""
 
 
-def best_fit(U: Floats, n: int, pull: Floats, start: Floats, tol: float, max_iter: int) -> Solved:
+def best_fit(
+    labels: Labels, n: int, pull: Floats, start: Floats, tol: float, max_iter: int
+) -> Solved:
     """Give the weights of the least loss over all soft labels.
 
     The columns are white over all `n` rows, and `pull` is the labelled rows' share of the solution.
     """
-    return _newton(U, 0.0, -1 / n, pull, start, tol, max_iter)
+    return _newton(labels, -1 / n, pull, start, tol, max_iter)
 
 
 def nearest_sums(U: Floats, goal: Floats, start: Floats) -> Solved:
@@ -59,7 +57,8 @@ def nearest_sums(U: Floats, goal: Floats, start: Floats) -> Solved:
             U, labels = U.compress(~settled, 1), labels.compress(~settled, 1)
         if reach < _MAX_REACH:
             reach, weights = 10 * reach, 10 * weights
-        weights = _newton(U, labels, reach, reach * goal, weights, 0, 50, 1e-3).values
+        projected = ProjectedLabels(U, labels, weights)
+        weights = _newton(projected, reach, reach * goal, weights, 0, 50, 1e-3).values
         labels = project(labels + weights @ U)
     result[:, live] = labels
     return Solved(result, n_rounds, bool(converged))
@@ -74,8 +73,7 @@ def _leads(costs: Floats) -> Floats:
 
 
 def _newton(
-    U: Floats,
-    base: Floats | float,
+    labels: Labels,
     factor: float,
     pull: Floats,
     weights: Floats,
@@ -83,91 +81,20 @@ def _newton(
     max_iter: int,
     relative: float = 0,
 ) -> Solved:
-    """Solve `W + factor * project(base + W @ U) @ U.T = pull`, a convex function's gradient."""
-    values = base + weights @ U
-    labels, curvature = project(values), _Curvature(U, factor)
+    """Solve `W + factor * labels.sums() = pull`, a convex function's gradient."""
     for n_iter in range(max_iter + 1):
-        gradient = weights + factor * (labels @ U.T) - pull
+        gradient = weights + factor * labels.sums() - pull
         size = float(np.sqrt(np.vdot(gradient, gradient)))
         if n_iter == 0:
             tol = max(tol, relative * size, 1e-14 * float(np.abs(pull).sum()))
         if size <= tol or n_iter == max_iter:
             break
-        direction = -curvature.solve(labels, gradient)
-        weights, values, labels = _advance(
-            weights, values, labels, direction, direction @ U, factor, gradient
-        )
+        direction = -labels.solve(factor, gradient)
+        weights = weights + _step(labels, factor, gradient, direction) * direction
     return Solved(weights, n_iter, size <= tol)
 
 
-def _advance(
-    weights: Floats,
-    values: Floats,
-    labels: Floats,
-    direction: Floats,
-    change: Floats,
-    factor: float,
-    gradient: Floats,
-) -> tuple[Floats, Floats, Floats]:
+def _step(labels: Labels, factor: float, gradient: Floats, direction: Floats) -> float:
     start, square = float(np.vdot(gradient, direction)), float(np.vdot(direction, direction))
-    moved = values, labels
-
-    def slope(step: float) -> float:
-        nonlocal moved
-        ahead = values + step * change
-        moved = ahead, project(ahead)
-        return start + step * square + factor * float(np.vdot(moved[1] - labels, change))
-
-    step = step_length(slope, start)
-    return weights + step * direction, *moved
-
-
-class _Curvature:
-    """`I + factor * sum(J ⊗ u u')`, where J is the derivative of a row's projection."""
-
-    def __init__(self, U: Floats, factor: float) -> None:
-        self._U, self._factor = U, factor
-        self._known: tuple[Array, Floats] | None = None
-
-    def solve(self, labels: Floats, sides: Floats) -> Floats:
-        """Solve with the curvature at these labels."""
-        free = np.abs(labels) < 0.5 if len(labels) == 1 else labels > 0
-        moving = (free[0] if len(free) == 1 else free.sum(0) > 1).nonzero()[0]
-        if sides.size > 64 and (len(moving) + sides.size) * sides.size**2 > _DIRECT_FLOPS:
-            return self._iterate(free.take(moving, 1), self._U.take(moving, 1), sides)
-        changed = moving if self._known is None else (free != self._known[0]).any(0).nonzero()[0]
-        if self._known is None or 4 * len(changed) + 200 > len(moving):
-            total = self._sum(free, moving)
-        else:
-            total = self._known[1] + self._sum(free, changed) - self._sum(self._known[0], changed)
-        self._known, matrix = (free, total), self._factor * total
-        matrix.flat[:: sides.size + 1] += _DIAGONAL
-        _, solved, failed = lapack.dposv(matrix.T, sides.ravel(), overwrite_a=True)
-        return sides if failed else np.reshape(solved, sides.shape)
-
-    def _sum(self, free: Array, rows: Rows) -> Floats:
-        k, r = len(free), len(self._U)
-
-        def part(chunk: slice) -> Floats:
-            own = free.take(rows[chunk], 1)
-            spread = own[:, None] * self._U.take(rows[chunk], 1)
-            if k == 1:
-                return spread[0] @ spread[0].T  # type: ignore[no-any-return]
-            shared = spread.reshape(k * r, -1) / np.sqrt(own.sum(0))
-            matrix: Floats = -(shared @ shared.T)
-            for j, block in enumerate(spread):
-                matrix[j * r : (j + 1) * r, j * r : (j + 1) * r] += block @ block.T
-            return matrix
-
-        return sum(in_threads(part, chunks(len(rows), 4 * k * r)), np.zeros((k * r, k * r)))
-
-    def _iterate(self, free: Array, U: Floats, sides: Floats) -> Floats:
-        counts = free.sum(0)
-
-        def times(weights: Floats) -> Floats:
-            changes = (weights @ U) * free
-            if len(free) > 1:
-                changes -= changes.sum(0) / counts * free
-            return self._factor * (changes @ U.T)
-
-        return conjugate_gradients(times, np.asarray, sides, 1e-2, 500, _DIAGONAL).values
+    move = labels.along(direction)
+    return step_length(lambda step: start + step * square + factor * move(step), start)

@@ -43,6 +43,7 @@ def label(
     min_confidence: float = 0,
     report: str | None = None,
     model: str | None = None,
+    scheduler: str | None = None,
     reading: Reading = DEFAULT_READING,
 ) -> None:
     """Fill the blanks in a column, and say how far to trust the result.
@@ -50,19 +51,25 @@ def label(
     Parameters
     ----------
     table : str
-        A CSV, TSV, xlsx or Parquet file, or - for standard input.
+        A CSV, TSV, xlsx or Parquet file, - for standard input, or a folder of Parquet files.
     output : str, optional
-        Where to write the filled table: .csv, .tsv, .xlsx or .parquet. By default, standard output.
+        Where to write the filled table: .csv, .tsv, .xlsx or .parquet; for a folder, a new folder.
+        By default, standard output.
     min_confidence : float
         Leave rows blank whose confidence is below this.
     report : str, optional
         Where to write a report, as one HTML page.
     model : str, optional
         Where to save the model, for `fewlabel predict`.
+    scheduler : str, optional
+        For a folder, the address of a Dask scheduler. By default, a cluster starts on this machine.
     """
-    from fewlabel.cli import labeling
+    from fewlabel.cli import folders, labeling
 
-    labeling.label(table, task, choice, reading, output, min_confidence, report, model)
+    if folders.is_partitioned(table, reading, scheduler):
+        folders.label(table, task, choice, output, min_confidence, report, model, scheduler)
+    else:
+        labeling.label(table, task, choice, reading, output, min_confidence, report, model)
 
 
 @app.command(sort_key=1)
@@ -73,6 +80,7 @@ def predict(
     *,
     output: Output = None,
     min_confidence: float = 0,
+    scheduler: str | None = None,
     reading: Reading = DEFAULT_READING,
 ) -> None:
     """Label a table of any length with a saved model.
@@ -82,15 +90,21 @@ def predict(
     model : str
         A file from `fewlabel label --model`.
     table : str
-        A CSV, TSV, xlsx or Parquet file, or - for standard input.
+        A CSV, TSV, xlsx or Parquet file, - for standard input, or a folder of Parquet files.
     output : str, optional
-        Where to write the filled table: .csv, .tsv, .xlsx or .parquet. By default, standard output.
+        Where to write the filled table: .csv, .tsv, .xlsx or .parquet; for a folder, a new folder.
+        By default, standard output.
     min_confidence : float
         Leave rows blank whose confidence is below this.
+    scheduler : str, optional
+        For a folder, the address of a Dask scheduler. By default, a cluster starts on this machine.
     """
-    from fewlabel.cli import labeling
+    from fewlabel.cli import folders, labeling
 
-    labeling.predict(model, table, reading, output, min_confidence)
+    if folders.is_partitioned(table, reading, scheduler):
+        folders.predict(model, table, output, min_confidence, scheduler)
+    else:
+        labeling.predict(model, table, reading, output, min_confidence)
 
 
 @app.command(sort_key=2)

@@ -3,10 +3,11 @@
 import contextlib
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+import joblib
 from sklearn.exceptions import FitFailedWarning
 
 from fewlabel import catalog
@@ -14,6 +15,7 @@ from fewlabel._core.errors import InputError, shown
 from fewlabel.cli import setup
 from fewlabel.cli.messages import printable
 from fewlabel.cli.options import Experiment, Task
+from fewlabel.distributed import is_folder, require_dask
 from fewlabel.evaluation import cross_validate, learning_curve
 from fewlabel.tables import files
 from fewlabel.tables.problem import Problem
@@ -35,6 +37,8 @@ def run(
     formula, unlabeled = setup.start(task)
     output, report = experiment.output, experiment.report
     setup.check_outputs(list(paths), output, report)
+    if experiment.checkpoint and not is_folder(experiment.checkpoint):
+        setup.check_outputs(list(paths), output, report, experiment.checkpoint)
     classifiers = {name: catalog.make(name) for name in separated(experiment.method)}
     names = [Path(path).name.partition(".")[0] for path in paths]
     tables = {}
@@ -47,7 +51,10 @@ def run(
     if command == "compare" and design["k"] is None:
         design["k"] = min(10, *(int((one.labels.codes >= 0).sum()) for one in problems.values()))
 
-    with warnings.catch_warnings(action="ignore", category=FitFailedWarning):  # printed below
+    with (
+        _workers(experiment.scheduler),
+        warnings.catch_warnings(action="ignore", category=FitFailedWarning),  # printed below
+    ):
         result = (cross_validate if command == "compare" else learning_curve)(
             formula,
             tables,
@@ -59,9 +66,10 @@ def run(
             pre_pca=experiment.pre_pca,
             time=experiment.time,
             unlabeled=unlabeled,
-            n_jobs=task.jobs,
+            n_jobs=-1 if experiment.scheduler else task.jobs,
             random_state=task.seed,
             verbose=sys.stderr.isatty(),
+            checkpoint=experiment.checkpoint,
             **design,
         )
     for name, problem in problems.items():
@@ -75,6 +83,18 @@ def run(
         write_experiment(result, report, setup.command_line())
     if len(result.failures) and result.results["value"].isna().all():
         raise InputError("Every method failed on every split, for the causes above.")
+
+
+@contextlib.contextmanager
+def _workers(scheduler: str | None) -> Iterator[None]:
+    if scheduler is None:
+        yield
+        return
+    require_dask("--scheduler")
+    from fewlabel.distributed.connection import connected
+
+    with connected(scheduler), joblib.parallel_config(backend="dask"):
+        yield
 
 
 def number(text: str | None) -> Any:

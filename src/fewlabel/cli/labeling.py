@@ -1,5 +1,7 @@
 """The commands that fit or apply a table model."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -43,7 +45,7 @@ def label(
         write_labeling(
             model, filling, report, command=command, notes=source.notes, line_of=source.line
         )
-    _say_disputed(assessment, source)
+    say_disputed(assessment, lambda row: f"line {source.line(row)}")
     say(filled_summary(model.classes_, filling.counts()))
     say(str(assessment))
 
@@ -102,10 +104,7 @@ def _fitted(
     path: str, task: Task, choice: Choice, reading: files.ReadOptions, output: str | None
 ) -> tuple[files.TableFile, TableModel]:
     formula, unlabeled = setup.start(task)
-    estimator = setup.estimator(choice)
-    if not any(setting.startswith("random_state=") for setting in choice.settings):
-        seeded = (name for name in estimator.get_params() if name == "random_state")
-        estimator.set_params(**dict.fromkeys(seeded, task.seed))
+    estimator = setup.estimator(choice, task.seed)
     source = setup.open_table(path, task, reading)
     setup.check_in_place(path, output, source, reading)
     target = str(source.target)
@@ -120,11 +119,12 @@ def _fitted(
     return source, model
 
 
-def _say_disputed(assessment: Assessment, source: files.TableFile) -> None:
+def say_disputed(assessment: Assessment, place: Callable[[int], str]) -> None:
+    """Name the given labels that look most wrong."""
     disputed = assessment.disputed
     if len(disputed):
         cases = [
-            f"line {source.line(row)} is {given} but looks like {predicted}"
+            f"{place(row)} is {given} but looks like {predicted}"
             for row, given, predicted, _ in disputed.head(3).itertuples()
         ]
         more = f"; and {len(disputed) - 3:,} more" if len(disputed) > 3 else ""

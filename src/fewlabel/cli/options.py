@@ -85,6 +85,10 @@ class Experiment:
         Where to write every value measured: .csv, .tsv, .xlsx or .parquet.
     report : str, optional
         Where to write a report, as one HTML page.
+    checkpoint : str, optional
+        A file that keeps each finished split, so that the same command goes on after a break.
+    scheduler : str, optional
+        The address of a Dask scheduler, on whose workers to run.
     """
 
     method: Annotated[tuple[str, ...], Parameter(name=["--method", "-m"], show_default=False)] = (
@@ -98,6 +102,8 @@ class Experiment:
     time: Flag = False
     output: Output = None
     report: str | None = None
+    checkpoint: str | None = None
+    scheduler: str | None = None
 
 
 DEFAULT_TASK, DEFAULT_CHOICE, DEFAULT_EXPERIMENT = Task(), Choice(), Experiment()

@@ -38,9 +38,11 @@ def open_table(path: str, task: Task, reading: files.ReadOptions) -> files.Table
     return source
 
 
-def estimator(choice: Choice) -> Any:
+def estimator(choice: Choice, seed: int) -> Any:
     """Make the chosen method, with its settings."""
     made = catalog.make(choice.method)
+    if "random_state" in made.get_params():
+        made.set_params(random_state=seed)
     # The outer estimator's names come last, and so win.
     names = {name.rpartition("__")[2]: name for name in sorted(made.get_params(), key=len)[::-1]}
     names.pop("estimator", None)

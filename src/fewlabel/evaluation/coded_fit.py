@@ -11,6 +11,7 @@ from fewlabel._core.types import Array, Codes
 from fewlabel._fitting.base import Classifier, check_classifier, is_ours, seeded_copy
 from fewlabel._fitting.inputs import take_rows
 from fewlabel._fitting.nesting import is_search, is_semi_supervised, layers, takes_unlabeled
+from fewlabel._numerics.partitions import Partitions
 from fewlabel.evaluation.labeled_k_fold import LabeledKFold
 
 
@@ -36,7 +37,13 @@ class CodedFit:
                     "inside the semi-supervised method instead of around it."
                 )
 
-    def fit(self, X: Any, codes: Codes, names: Array, seed: Any) -> Any:
+    def fits_by_partition(self, n_classes: int, n_columns: int) -> bool:
+        """Say whether `fit` can take the unlabelled rows as `partitions`."""
+        return self.ours and bool(self.estimator._fits_by_partition(n_classes, n_columns))
+
+    def fit(
+        self, X: Any, codes: Codes, names: Array, seed: Any, partitions: Partitions | None = None
+    ) -> Any:
         """Fit a copy. `codes` holds -1 for unlabelled rows, and `names` what each code means."""
         # A quick copy of ours shares its learner, which must not be changed below.
         model = seeded_copy(
@@ -61,7 +68,7 @@ class CodedFit:
         if self._nested:
             _code_class_weights(model, names)
         if self.ours and len(present) == len(names):
-            model._fit_coded(X, codes.astype(np.int32), len(names))
+            model._fit_coded(X, codes.astype(np.int32), len(names), partitions)
         else:
             model.fit(X, codes.astype(int))
         return model

@@ -1,5 +1,6 @@
 """Cross-validation for semi-supervised classifiers."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,8 +11,8 @@ from fewlabel._core.params import check_choice, check_integer, check_number
 from fewlabel._core.types import Codes
 from fewlabel.evaluation.datasets import Dataset
 from fewlabel.evaluation.experiment import Plan, conduct, labeled_count
+from fewlabel.evaluation.job import Task
 from fewlabel.evaluation.results import Result
-from fewlabel.evaluation.runner import Task
 from fewlabel.evaluation.splits import LeaveOutLabeled, LeaveOutTest
 
 Design = LeaveOutTest | LeaveOutLabeled
@@ -36,6 +37,7 @@ def cross_validate(
     n_jobs: int | None = None,
     random_state: Any = None,
     verbose: bool = False,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> Result:
     """Compare classifiers on the same splits into labelled, unlabelled and test rows.
 
@@ -82,6 +84,9 @@ def cross_validate(
         Seeds the splits, and estimators that have no seed. Results don't depend on `n_jobs`.
     verbose : bool, default=False
         Whether to show a progress bar on standard error.
+    checkpoint : str or path, default=None
+        A file that keeps each finished split. After an interruption, the same call goes on from
+        there. A file from another experiment is refused.
 
     Returns
     -------
@@ -117,6 +122,14 @@ def cross_validate(
         y,
         classifiers,
         plan_for,
+        {
+            "k": k,
+            "repeats": repeats,
+            "leaveout": leaveout,
+            "n_labeled": n_labeled,
+            "prop_unlabeled": prop_unlabeled,
+            "n_min": n_min,
+        },
         measures=measures,
         pre_scale=pre_scale,
         pre_pca=pre_pca,
@@ -125,6 +138,7 @@ def cross_validate(
         n_jobs=n_jobs,
         random_state=random_state,
         verbose=verbose,
+        checkpoint=checkpoint,
     )
 
 

@@ -24,6 +24,14 @@ class Dataset:
     X: Any = None
     problem: Problem | None = None
 
+    def contents(self) -> list[Any]:
+        """Everything about it that a result depends on."""
+        if self.problem is None:
+            return [self.name, self.labels.classes.tolist(), self.labels.codes, self.X]
+        formula, table = self.problem.formula, self.problem.table
+        terms = [formula.terms, sorted(formula.named)]
+        return [self.name, self.labels.classes.tolist(), self.labels.codes, table, terms]
+
     def width(self) -> int:
         """The number of columns once they are all numbers."""
         if self.problem is not None:

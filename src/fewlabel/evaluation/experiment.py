@@ -10,12 +10,15 @@ from sklearn.exceptions import FitFailedWarning
 from fewlabel._core.errors import InputError, shown
 from fewlabel._core.params import check_flag, check_integer
 from fewlabel._fitting.base import draw_seed
+from fewlabel.evaluation.checkpoint import Checkpoint, Identity
 from fewlabel.evaluation.contenders import read_contenders
 from fewlabel.evaluation.datasets import Dataset, read_datasets
 from fewlabel.evaluation.feeding import Preprocessing, feeds_for
+from fewlabel.evaluation.fingerprint import fingerprint
+from fewlabel.evaluation.job import Job, Task
 from fewlabel.evaluation.measures import read_measures
 from fewlabel.evaluation.results import Result, collect
-from fewlabel.evaluation.runner import Job, Task, run
+from fewlabel.evaluation.runner import run
 
 
 class Plan(NamedTuple):
@@ -31,6 +34,7 @@ def conduct(
     y: Any,
     classifiers: Any,
     plan_for: Callable[[Dataset, int], Plan],
+    design: dict[str, Any],
     *,
     measures: Any,
     pre_scale: bool,
@@ -40,8 +44,12 @@ def conduct(
     n_jobs: int | None,
     random_state: Any,
     verbose: bool,
+    checkpoint: Any,
 ) -> Result:
-    """Run the plan that `plan_for` makes from each data set and the experiment's seed."""
+    """Run the plan that `plan_for` makes from each data set and the experiment's seed.
+
+    `design` holds the arguments on which the plan depends, by which a checkpoint knows it again.
+    """
     if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
         raise InputError(
             f"n_jobs={shown(n_jobs)} is not allowed. Give a count, or -1 for all cores."
@@ -49,6 +57,7 @@ def conduct(
     preprocessing = Preprocessing(
         check_flag("pre_scale", pre_scale), check_flag("pre_pca", pre_pca)
     )
+    measures = list(measures) if isinstance(measures, Iterator) else measures
     contenders, named_measures = read_contenders(classifiers), read_measures(measures)
     if check_flag("time", time) and "time" in named_measures:
         raise InputError(
@@ -57,7 +66,22 @@ def conduct(
     if not named_measures and not time:
         raise InputError('There is nothing to measure. Give measures, such as ["error"].')
     datasets = read_datasets(X, y, unlabeled)
-    seed = draw_seed(random_state)
+    seed, kept = draw_seed(random_state), None
+    if checkpoint is not None:
+        own_seed = None if random_state is None else seed
+        fixed = {
+            "data": fingerprint([dataset.contents() for dataset in datasets]),
+            "settings": fingerprint([design, preprocessing, bool(time), own_seed]),
+        }
+
+        def identify() -> Identity:
+            return fixed | {
+                "classifiers": fingerprint(classifiers),
+                "measures": fingerprint(measures),
+            }
+
+        kept = Checkpoint(checkpoint, identify, seed)
+        seed = kept.seed
 
     work, designs = [], {}
     for dataset in datasets:
@@ -73,7 +97,7 @@ def conduct(
 
     given_unlabeled = {one.name: one.gets_unlabeled for one in contenders}
     measure_names = [*named_measures, *["time"] * time]
-    result = collect(run(work, n_jobs, verbose), designs, given_unlabeled, measure_names)
+    result = collect(run(work, n_jobs, verbose, kept), designs, given_unlabeled, measure_names)
     if len(result.failures):
         warnings.warn("\n".join(result._failure_lines()), FitFailedWarning, stacklevel=3)
     return result

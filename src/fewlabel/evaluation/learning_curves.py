@@ -1,6 +1,7 @@
 """Learning curves over the number of unlabelled rows, or over the labelled fraction."""
 
 import dataclasses
+import os
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from fewlabel._core.errors import InputError
 from fewlabel._core.params import check_choice, check_flag, check_integer, check_number
 from fewlabel.evaluation.datasets import Dataset
 from fewlabel.evaluation.experiment import Plan, conduct, labeled_count
+from fewlabel.evaluation.job import Task
 from fewlabel.evaluation.nested_splits import (
     Curve,
     MoreLabeled,
@@ -19,7 +21,6 @@ from fewlabel.evaluation.nested_splits import (
     MoreUnlabeledWithReplacement,
 )
 from fewlabel.evaluation.results import TABLES, Result
-from fewlabel.evaluation.runner import Task
 
 
 def learning_curve(
@@ -42,6 +43,7 @@ def learning_curve(
     n_jobs: int | None = None,
     random_state: Any = None,
     verbose: bool = False,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> Result:
     """Measure classifiers as unlabelled rows are added, or as more rows keep their label.
 
@@ -90,6 +92,9 @@ def learning_curve(
         Seeds the splits, and estimators that have no seed. Results don't depend on `n_jobs`.
     verbose : bool, default=False
         Whether to show a progress bar on standard error.
+    checkpoint : str or path, default=None
+        A file that keeps each finished split. After an interruption, the same call goes on from
+        there. A file from another experiment is refused.
 
     Returns
     -------
@@ -136,6 +141,15 @@ def learning_curve(
         y,
         classifiers,
         plan_for,
+        {
+            "vary": vary,
+            "sizes": given,
+            "repeats": repeats,
+            "n_labeled": n_labeled,
+            "n_min": n_min,
+            "test_size": test_size,
+            "with_replacement": replace,
+        },
         measures=measures,
         pre_scale=pre_scale,
         pre_pca=pre_pca,
@@ -144,6 +158,7 @@ def learning_curve(
         n_jobs=n_jobs,
         random_state=random_state,
         verbose=verbose,
+        checkpoint=checkpoint,
     )
     return _by_size(result, "n_unlabeled" if by_count else "fraction", studies)
 

@@ -12,7 +12,7 @@ import pandas as pd
 from fewlabel._core.errors import InputError, counted, listed, shown
 from fewlabel._core.params import check_choice, check_number
 from fewlabel.evaluation.comparison import paired_differences
-from fewlabel.evaluation.runner import Outcome
+from fewlabel.evaluation.job import Outcome
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -4,15 +4,16 @@ from typing import Any
 
 from fewlabel._core.params import check_integer, check_number
 from fewlabel._core.types import Codes
-from fewlabel._fitting.refining import Refining
+from fewlabel._fitting.refining import PartitionRefining
 from fewlabel._numerics.discriminants import (
     free_discriminants,
 )
+from fewlabel._numerics.partitions import Partitions
 from fewlabel.gaussian._linear_discriminant import LinearDiscriminantClassifier
 from fewlabel.gaussian._semi_supervised import Start, refit_discriminant
 
 
-class EMLinearDiscriminant(Refining):
+class EMLinearDiscriminant(PartitionRefining):
     """`LinearDiscriminantClassifier`, fitted to all rows by expectation maximisation.
 
     From the supervised fit, it alternates between the unlabelled rows' class probabilities and a
@@ -66,14 +67,16 @@ class EMLinearDiscriminant(Refining):
         check_number("tol", self.tol, 0)
         check_integer("max_iter", self.max_iter, 1)
 
-    def _refined(self, X: Any, codes: Codes) -> LinearDiscriminantClassifier:
-        start = Start(self._ready(LinearDiscriminantClassifier()), X, codes)
+    def _refined(
+        self, X: Any, codes: Codes, partitions: Partitions | None = None
+    ) -> LinearDiscriminantClassifier:
+        start = Start(self._ready(LinearDiscriminantClassifier()), X, codes, partitions)
         self.n_iter_ = 1
-        if codes.min() >= 0:
+        if codes.min() >= 0 and partitions is None:
             return start.model
         fits = free_discriminants(start.labeled, start.everything)
-        sums, self.n_iter_, converged = start.soft_labels().expectation_maximization(
-            start.rule(), lambda sums: fits.rule(fits.white_fit(sums)), self.tol, self.max_iter
+        sums, self.n_iter_, converged = start.expectation_maximization(
+            lambda sums: fits.rule(fits.white_fit(sums)), self.tol, self.max_iter
         )
         if not converged:
             self._warn_unconverged()

@@ -4,17 +4,18 @@ from typing import Any
 
 from fewlabel._core.params import check_integer, check_number
 from fewlabel._core.types import Codes, Floats
-from fewlabel._fitting.refining import Refining
+from fewlabel._fitting.refining import PartitionRefining
 from fewlabel._numerics.discriminants import (
     linear_rule,
     shares_and_means,
     spherical_variance,
 )
+from fewlabel._numerics.partitions import Partitions
 from fewlabel.gaussian._nearest_mean import NearestMeanClassifier
 from fewlabel.gaussian._semi_supervised import Start
 
 
-class EMNearestMean(Refining):
+class EMNearestMean(PartitionRefining):
     """`NearestMeanClassifier`, fitted to all rows by expectation maximisation.
 
     From the supervised fit, it alternates between the unlabelled rows' class probabilities and a
@@ -68,10 +69,12 @@ class EMNearestMean(Refining):
         check_number("tol", self.tol, 0)
         check_integer("max_iter", self.max_iter, 1)
 
-    def _refined(self, X: Any, codes: Codes) -> NearestMeanClassifier:
-        start = Start(self._ready(NearestMeanClassifier()), X, codes)
+    def _refined(
+        self, X: Any, codes: Codes, partitions: Partitions | None = None
+    ) -> NearestMeanClassifier:
+        start = Start(self._ready(NearestMeanClassifier()), X, codes, partitions)
         self.n_iter_ = 1
-        if codes.min() >= 0:
+        if codes.min() >= 0 and partitions is None:
             return start.model
         total = float(start.everything.total_variances().mean())
 
@@ -79,8 +82,8 @@ class EMNearestMean(Refining):
             priors, means = shares_and_means(sums)
             return linear_rule(priors, means, means / spherical_variance(sums, total))
 
-        sums, self.n_iter_, converged = start.soft_labels().expectation_maximization(
-            start.rule(), refit, self.tol, self.max_iter
+        sums, self.n_iter_, converged = start.expectation_maximization(
+            refit, self.tol, self.max_iter
         )
         if not converged:
             self._warn_unconverged()

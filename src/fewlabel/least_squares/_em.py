@@ -7,14 +7,19 @@ import numpy as np
 from fewlabel._core.params import check_choice, check_integer, check_number
 from fewlabel._core.types import Codes, Rows
 from fewlabel._fitting.learner import Refitter
-from fewlabel._fitting.pseudo_labeling import Relabel, pseudo_label
-from fewlabel._fitting.refining import LinearRefining
+from fewlabel._fitting.partitioned import PartitionedFit
+from fewlabel._fitting.pseudo_labeling import Relabel, play_rounds, pseudo_label
+from fewlabel._fitting.refining import LinearRefining, PartitionRefining
+from fewlabel._numerics.partitions import Partitions
+from fewlabel._numerics.projected_labels import PartitionedLabels, ProjectedLabels
 from fewlabel._numerics.soft_least_squares import best_fit
 from fewlabel.least_squares._least_squares import LeastSquaresClassifier
 from fewlabel.least_squares._regression import WhiteRegression
 
+_MAX_COEFFICIENTS = 1_000
 
-class EMLeastSquares(LinearRefining):
+
+class EMLeastSquares(LinearRefining, PartitionRefining):
     """Least squares that also chooses the unlabelled rows' targets, to fit as well as it can.
 
     It minimises the squared error summed over all rows, plus the number of labels times ``alpha``
@@ -74,19 +79,36 @@ class EMLeastSquares(LinearRefining):
         check_number("tol", self.tol, 0)
         check_integer("max_iter", self.max_iter, 1)
 
-    def _refined(self, X: Any, codes: Codes) -> LeastSquaresClassifier:
+    def _fits_by_partition(self, n_classes: int, n_columns: int) -> bool:
+        # Newton's method adds up a square matrix with a row for each coefficient.
+        return self.labels == "hard" or n_classes * n_columns <= _MAX_COEFFICIENTS
+
+    def _refined(
+        self, X: Any, codes: Codes, partitions: Partitions | None = None
+    ) -> LeastSquaresClassifier:
         model = self._ready(LeastSquaresClassifier(self.alpha))
-        alpha = self.alpha * float(np.mean(codes >= 0))  # for the mean error over all rows
+        n_rows = len(codes) + (partitions.n_rows if partitions else 0)
+        alpha = self.alpha * np.count_nonzero(codes >= 0) / n_rows  # for the mean over all rows
         if self.labels == "soft":
-            white = WhiteRegression(X, codes, len(self.classes_), alpha)
+            white = WhiteRegression(X, codes, len(self.classes_), float(alpha), partitions)
             start = white.supervised(self.alpha)
+            labels = (
+                PartitionedLabels(partitions, white.whitener(), start)
+                if partitions
+                else ProjectedLabels(white.unlabeled(), 0.0, start)
+            )
             weights, n_refits, converged = best_fit(
-                white.unlabeled(), len(codes), white.pull, start, self.tol, self.max_iter
+                labels, n_rows, white.pull, start, self.tol, self.max_iter
             )
             model._keep(white.solution(weights))
         else:
-            rule = _RelabelWithPenalty(codes, alpha)
-            n_rounds, reason = pseudo_label(model._refitter(X), codes, rule, self.max_iter)
+            if partitions:
+                fit = PartitionedFit(model, X, codes, partitions)
+                model.alpha = float(alpha)
+                n_rounds, reason = play_rounds(lambda _: fit.relabel(), self.max_iter)
+            else:
+                rule = _RelabelWithPenalty(codes, float(alpha))
+                n_rounds, reason = pseudo_label(model._refitter(X), codes, rule, self.max_iter)
             converged = reason != "max_iter"
             n_refits = n_rounds - converged
         self.n_iter_ = max(n_refits, 1)

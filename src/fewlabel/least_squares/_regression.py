@@ -11,6 +11,7 @@ from fewlabel._numerics.least_squares import (
     noise_around,
 )
 from fewlabel._numerics.moments import labeled_moments, with_unlabeled
+from fewlabel._numerics.partitions import Partitions
 from fewlabel._numerics.soft_labels import as_columns
 
 
@@ -20,18 +21,30 @@ class WhiteRegression:
     Rows are columns here, and end in a 1. Weights have a row for each output: one for two classes.
     """
 
-    def __init__(self, X: Array, codes: Codes, n_classes: int, alpha: float) -> None:
+    def __init__(
+        self,
+        X: Array,
+        codes: Codes,
+        n_classes: int,
+        alpha: float,
+        partitions: Partitions | None = None,
+    ) -> None:
         self._X, self._codes, self._n_classes = X, codes, n_classes
         self._moments = labeled_moments(X, codes, n_classes, "pooled")
-        self._equations = NormalEquations(with_unlabeled(self._moments, X, codes), alpha, True)
+        everything = with_unlabeled(self._moments, X, codes, partitions)
+        self._equations = NormalEquations(everything, alpha, True)
         self.labeled = self._columns((codes >= 0).nonzero()[0])
         self.targets = class_targets(codes[codes >= 0], n_classes).T
-        self.pull = self.targets @ self.labeled.T / len(codes)
+        self.pull = self.targets @ self.labeled.T / everything.n_rows
         """The labelled rows' share of the weights."""
 
     def unlabeled(self) -> Floats:
         """Give the unlabelled rows."""
         return self._columns((self._codes < 0).nonzero()[0])
+
+    def whitener(self) -> tuple[Floats, Floats]:
+        """Give the centre and the root with which `as_columns` puts rows in these coordinates."""
+        return self._equations.center, self._equations.root
 
     def to_coefficients(self) -> Floats:
         """Give the matrix that turns weights into the coefficients and then the intercept."""
@@ -60,4 +73,4 @@ class WhiteRegression:
         return Solution(self._equations.center, slopes, weights[:, -1].copy(), noise)
 
     def _columns(self, rows: Rows) -> Floats:
-        return as_columns(self._X, rows, self._equations.center, self._equations.root)
+        return as_columns(self._X, rows, *self.whitener())

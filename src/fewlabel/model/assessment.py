@@ -123,7 +123,7 @@ def assess_training(training: Training, calibration: Calibration) -> Assessment:
     correct, confidences = guesses.codes == truth, calibration.apply(guesses.confidences())
     left_out = pd.DataFrame(
         {"given": classes[truth], "predicted": classes[guesses.codes], "confidence": confidences},
-        pd.Index(rows, name="row"),
+        pd.Index(rows if training.places is None else training.places[rows], name="row"),
     )
     doubted = guesses.confidences(truth) <= _DISPUTED_PROBABILITY
     disputed = left_out[~correct & doubted & (confidences >= _DISPUTED_CONFIDENCE)]

@@ -35,6 +35,11 @@ class Filling(NamedTuple):
         sources = pd.Series(SOURCES).array.take(self.sources)
         return pd.DataFrame({confidence: self.confidences, source: sources})
 
+    def columns(self, table: pd.DataFrame) -> dict[str, "pd.Series[Any]"]:
+        """The filled target and the added columns, for this table."""
+        added = {str(name): column for name, column in self.added().items()}
+        return {self.target: self.filled(table.get(self.target)), **added}
+
     def counts(self) -> Array:
         """The rows filled with each class, and last the rows left blank."""
         filled = np.bincount(self.codes[self.codes >= 0], minlength=len(self.classes))

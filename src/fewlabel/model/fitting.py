@@ -1,9 +1,11 @@
 """The functions that take a formula and a table."""
 
+import dataclasses
 from typing import Any
 
 from fewlabel import catalog
 from fewlabel._fitting.base import draw_seed
+from fewlabel.distributed import partitioned
 from fewlabel.evaluation.coded_fit import CodedFit
 from fewlabel.model.assessment import Assessment
 from fewlabel.model.table_model import TableModel
@@ -28,8 +30,10 @@ def fit(
     ----------
     formula : str
         The target's name, or a formula such as ``"y ~ a + log(b)"`` or ``"y ~ . - id"``.
-    data : pandas, polars or Arrow table, or path
-        All rows, labelled or not.
+    data : pandas, polars, Arrow or Dask table, or path
+        All rows, labelled or not. From a Dask DataFrame or a folder of Parquet files,
+        self-training, self-learning and EM with our Gaussian and least-squares learners use every
+        row, where it lies. Other methods get the labelled rows and a sample, and say so.
     estimator : classifier or str, default=None
         Any classifier, which is copied, or a name from ``fewlabel methods``. A supervised one
         gets the labelled rows alone. None is `AutoClassifier`.
@@ -56,26 +60,41 @@ def fit(
     if estimator is None:
         estimator = catalog.make("auto").set_params(random_state=seed)
     coded = CodedFit(catalog.make(estimator) if isinstance(estimator, str) else estimator)
-    problem = Problem.from_table(formula, data, unlabeled)
+    if (frame := partitioned(data)) is None:
+        problem = Problem.from_table(formula, data, unlabeled)
+        model, training = _unfitted(formula, problem, problem.table, coded, unlabeled, seed)
+        model.estimator_ = coded.fit(training.X, training.labels.codes, model.classes_, seed)
+        return model
+    from fewlabel.model.partitioned import fit_estimator, sample_for
+
+    sample = sample_for(formula, frame, coded, unlabeled, seed)
+    problem = Problem.from_table(formula, sample.table, unlabeled)
+    model, training = _unfitted(formula, problem, sample.with_head, coded, unlabeled, seed)
+    training.places = sample.places
+    model.estimator_ = fit_estimator(model, frame, sample)
+    return model
+
+
+def _unfitted(
+    formula: str, problem: Problem, seen: Any, coded: CodedFit, unlabeled: Any, seed: int | None
+) -> tuple[TableModel, Training]:
+    """Settle all but the estimator. The columns' kinds are judged by the table `seen`."""
     needs = needs_of(coded.estimator)
-    features = problem.features(coded.estimator, needs)
+    features = dataclasses.replace(problem, table=seen).features(coded.estimator, needs)
     computed = features.compute(problem.table, raw=needs.form != "encoded")
     learner_input = LearnerInput.learn(computed, needs)
     X, labels = learner_input.convert(computed), problem.labels
     read_as = problem.source.kinds if problem.source else {}
-    return TableModel(
-        problem.formula.target,
-        labels.classes,
-        coded.fit(X, labels.codes, labels.classes, seed),
-        features,
-        learner_input,
-        {
-            name: read_as.get(name) or {"kind": stored_as(problem.table[name])}
-            for name in features.columns
-        },
-        None if isinstance(unlabeled, str) and unlabeled == "auto" else unlabeled,
-        _training=Training(formula, problem.table, X, labels, coded, seed),
-    )
+    kinds = {
+        name: read_as.get(name) or {"kind": stored_as(problem.table[name])}
+        for name in features.columns
+    }
+    mark = None if isinstance(unlabeled, str) and unlabeled == "auto" else unlabeled
+    training = Training(formula, problem.table, X, labels, coded, seed)
+    target = problem.formula.target
+    model = TableModel(target, labels.classes, None, features, learner_input, kinds, mark)
+    model._training = training
+    return model, training
 
 
 def self_train(
@@ -93,7 +112,7 @@ def self_train(
     ----------
     formula : str
         The target's name, or a formula.
-    data : pandas, polars or Arrow table, or path
+    data : pandas, polars, Arrow or Dask table, or path
         All rows, labelled or not.
     learner : classifier, default=None
         Any classifier. It gets a frame with named columns, encoded only as far as it needs: the
@@ -103,7 +122,7 @@ def self_train(
     random_state : int or None, default=0
         As in `fit`.
     **options
-        `SelfTraining`'s: `threshold`, `max_iter`, `max_labeled_fraction`, `predict_fn`, `verbose`.
+        `SelfTraining`'s, such as `threshold`, `max_iter` and `predict_fn`.
 
     Returns
     -------
@@ -140,7 +159,7 @@ def assess(
     ----------
     formula : str
         The target's name, or a formula.
-    data : pandas, polars or Arrow table, or path
+    data : pandas, polars, Arrow or Dask table, or path
         All rows, labelled or not.
     estimator : classifier, default=None
         As in `fit`.

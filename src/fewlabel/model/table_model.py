@@ -1,5 +1,6 @@
 """A classifier fitted to a table."""
 
+import importlib
 import os
 from dataclasses import dataclass, fields
 from typing import Any
@@ -14,6 +15,7 @@ from fewlabel._core.types import Array, Floats, Rows
 from fewlabel._fitting.base import is_ours
 from fewlabel._fitting.inputs import take_rows
 from fewlabel._fitting.nesting import takes_unlabeled
+from fewlabel.distributed import partitioned
 from fewlabel.model import storage, suggestion
 from fewlabel.model.assessment import Assessment, assess_training
 from fewlabel.model.calibration import Calibration, calibrate_training
@@ -33,7 +35,8 @@ class TableModel:
     """A fitted classifier that takes tables. `fit` and `self_train` make one.
 
     Its methods take a pandas, polars or Arrow table, or a path. Columns are matched by name and
-    categories by value; gaps and new categories are fine.
+    categories by value; gaps and new categories are fine. For a Dask DataFrame or a folder of
+    Parquet files, `label` and the predictions are Dask collections, which the workers compute.
 
     Attributes
     ----------
@@ -94,6 +97,8 @@ class TableModel:
         ndarray of shape (n_rows,)
             Labels, in their own type.
         """
+        if (frame := partitioned(data)) is not None:
+            return _by_partition().predictions(self, frame, "predict")  # type: ignore[no-any-return]
         table = self._table(data)
         if len(table) == 0:
             return self.classes_[:0]
@@ -113,6 +118,8 @@ class TableModel:
         ndarray of shape (n_rows, n_classes)
             Columns in the order of `classes_`.
         """
+        if (frame := partitioned(data)) is not None:
+            return _by_partition().predictions(self, frame, "predict_proba")  # type: ignore[no-any-return]
         table = self._table(data)
         return self._with_probabilities(self._guess(table, np.arange(len(table))))
 
@@ -137,10 +144,10 @@ class TableModel:
             ("given", "predicted" or "abstained").
         """
         check_number("min_confidence", min_confidence, 0, 1)
+        if (frame := partitioned(data)) is not None:
+            return _by_partition().labeled(self, frame, min_confidence)
         table = self._table(data)
-        filling = self._fill(table, min_confidence)
-        columns = {filling.target: filling.filled(table.get(filling.target))}
-        columns |= {str(name): column for name, column in filling.added().items()}
+        columns = self._fill(table, min_confidence).columns(table)
         return with_columns(table if _is_path(data) else data, columns)
 
     def suggest(self, data: Any, n: int = 20) -> Any:
@@ -316,6 +323,10 @@ def load(path: str | os.PathLike[str]) -> TableModel:
     ['a', 'a', 'b', 'b']
     """
     return TableModel(**storage.read_model(path))
+
+
+def _by_partition() -> Any:
+    return importlib.import_module("fewlabel.model.partitioned")  # it imports Dask
 
 
 def _is_path(data: Any) -> bool:

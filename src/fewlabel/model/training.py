@@ -58,6 +58,8 @@ class Training:
     labels: Labels
     coded: CodedFit
     seed: int | None
+    places: Rows | None = None
+    """The rows' numbers in a larger table, if this one is a sample."""
 
     @functools.cached_property
     def judged(self) -> Rows:

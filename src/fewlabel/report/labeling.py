@@ -37,8 +37,13 @@ def write_labeling(
     least_sure = filled[np.argsort(filling.confidences[filled], kind="stable")[:_MAX_LISTED]]
     shown = model._features.columns[:_MAX_SHOWN_COLUMNS]
 
+    places = np.arange(len(codes)) if training.places is None else training.places
+    if training.places is not None:
+        notes = [*notes, f"Counts and plots here are of a sample of {len(codes):,} rows."]
+
     def listed(row: int, **more: Any) -> dict[str, Any]:
-        cells = ["" if pd.isna(v) else spelling(v) for v in training.table[shown].iloc[row]]
+        values = training.table[shown].iloc[int(places.searchsorted(row))]
+        cells = ["" if pd.isna(v) else spelling(v) for v in values]
         return {"place": line_of(row) if line_of else row, "cells": cells, **more}
 
     disputed = assessment.disputed.head(_MAX_LISTED).astype(object).to_dict("index")
@@ -56,7 +61,11 @@ def write_labeling(
         shown_columns=shown,
         disputed=[listed(row, **values) for row, values in disputed.items()],  # type: ignore[arg-type]
         least_sure=[
-            listed(row, predicted=model.classes_[codes[row]], confidence=filling.confidences[row])
+            listed(
+                int(places[row]),
+                predicted=model.classes_[codes[row]],
+                confidence=filling.confidences[row],
+            )
             for row in least_sure.tolist()
         ],
         columns=model.columns_,

@@ -22,6 +22,8 @@ def as_frame(data: Any) -> pd.DataFrame:
     elif is_table(data):
         table = nw.from_native(data, eager_only=True)
         frame = pd.DataFrame({column.name: _values(column) for column in table.iter_columns()})
+    elif nw.dependencies.is_dask_dataframe(data):
+        raise InputError("This needs its rows in memory. Pass a sample of the Dask DataFrame.")
     else:
         raise InputError(
             f"The data is a {type(data).__name__}. "

@@ -37,10 +37,7 @@ class Problem:
         source = None if is_table(data) or not isinstance(data, files.TableFile) else data
         table = as_frame(data if source is None else source.frame)
         parsed = parse_formula(formula, list(table.columns))
-        y = table[parsed.target]
-        if (earlier := predicted_earlier(table, parsed.target)).any():
-            y = y.astype(object).mask(earlier)
-        labels = read_labels(y, unlabeled)
+        labels = read_labels(given_labels(table, parsed.target), unlabeled)
         try:
             check_target(labels)
         except InputError as error:
@@ -85,9 +82,20 @@ def read_labels(y: Any, unlabeled: Any) -> Labels:
     return labels
 
 
+def given_labels(table: pd.DataFrame, target: str) -> "pd.Series[Any]":
+    """Give the target without the labels that an earlier `label` filled in."""
+    earlier = predicted_earlier(table, target)
+    return table[target].astype(object).mask(earlier) if earlier.any() else table[target]
+
+
+def label_columns(target: str) -> list[str]:
+    """Name the columns that `given_labels` may read."""
+    return [target, f"{target}_confidence", f"{target}_source"]
+
+
 def predicted_earlier(table: pd.DataFrame, target: str) -> Array:
     """Find the rows that an earlier `label` filled: a model's guesses are not given labels."""
-    if f"{target}_source" not in table.columns or f"{target}_confidence" not in table.columns:
+    if not all(name in table.columns for name in label_columns(target)[1:]):
         return np.zeros(len(table), bool)
     return np.asarray(texts(table[f"{target}_source"]) == "predicted")
 

@@ -12,6 +12,9 @@ from fewlabel._core.types import Array, Codes, Floats
 from fewlabel._fitting.base import Classifier, check_classifier, is_ours, seeded_copy, unfitted_copy
 from fewlabel._fitting.inputs import in_fitted_order, indexable
 from fewlabel._fitting.learner import Learner, Refitter
+from fewlabel._fitting.moment_learner import MomentLearner
+from fewlabel._fitting.partitioned import PartitionedFit
+from fewlabel._numerics.partitions import Partitions
 from fewlabel.gaussian import LinearDiscriminantClassifier
 from fewlabel.wrappers._outside import (
     OutsideRefitter,
@@ -169,6 +172,15 @@ class Wrapper(AroundLearner):
         """Tie a fresh learner to the training rows."""
         make = refitter_maker(self._learner(), X, self.classes_, self._predictor())
         return make(self.random_state)
+
+    def _learns_from_moments(self) -> bool:
+        return is_ours(learner := self._learner()) and isinstance(learner, MomentLearner)
+
+    def _start_partitioned(self, X: Any, codes: Codes, partitions: Partitions) -> PartitionedFit:
+        """Fit a fresh learner to the labelled rows. It is the one that this wrapper keeps."""
+        refitter = self._start(X)
+        self._finish(refitter)
+        return PartitionedFit(refitter.model, refitter.X, codes, partitions)
 
     def _finish(self, refitter: Refitter) -> None:
         """Keep the fitted learner."""

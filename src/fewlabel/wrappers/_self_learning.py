@@ -8,7 +8,8 @@ from sklearn.exceptions import ConvergenceWarning
 from fewlabel._core.errors import counted
 from fewlabel._core.params import check_integer
 from fewlabel._core.types import Codes
-from fewlabel._fitting.pseudo_labeling import Relabel, pseudo_label
+from fewlabel._fitting.pseudo_labeling import Outcome, Relabel, play_rounds, pseudo_label
+from fewlabel._numerics.partitions import Partitions
 from fewlabel.wrappers._base import Wrapper
 
 
@@ -68,21 +69,32 @@ class SelfLearning(Wrapper):
     def _fit(self, X: Any, codes: Codes) -> None:
         refitter = self._start(X)
         rule = Relabel(codes)
-        n_rounds, reason = pseudo_label(refitter, codes, rule, self.max_iter)
+        outcome, n_changing = pseudo_label(refitter, codes, rule, self.max_iter), 0
         self._finish(refitter)
+        if outcome.reason == "max_iter":
+            rows, latest = rule.propose(refitter, outcome.n_rounds + 1)
+            refitter.codes[rows], n_changing = latest, len(rows)
+        self.transduction_ = self.classes_[refitter.codes]
+        self._conclude(outcome, n_changing)
+
+    def _fits_by_partition(self, n_classes: int, n_columns: int) -> bool:
+        return self._learns_from_moments()
+
+    def _fit_partitioned(self, X: Any, codes: Codes, partitions: Partitions) -> None:
+        fit = self._start_partitioned(X, codes, partitions)
+        outcome = play_rounds(lambda _: fit.relabel(), self.max_iter)
+        self._conclude(outcome, fit.relabel(refit=False) if outcome.reason == "max_iter" else 0)
+
+    def _conclude(self, outcome: Outcome, n_changing: int) -> None:
+        n_rounds, reason = outcome
         # A round that changes nothing refits nothing.
         self.n_iter_ = n_rounds - 1 if reason == "no_change" else n_rounds
-        if reason == "max_iter":
-            rows, latest = rule.propose(refitter, n_rounds + 1)
-            refitter.codes[rows] = latest
-            if len(rows):
-                warnings.warn(
-                    f"Self-learning stopped at max_iter={self.max_iter} with "
-                    f"{counted(len(rows), 'label')} still changing. Raise max_iter.",
-                    ConvergenceWarning,
-                    stacklevel=3,
-                )
-            else:
-                reason = "no_change"
-        self.termination_condition_ = reason
-        self.transduction_ = self.classes_[refitter.codes]
+        settled = reason == "max_iter" and n_changing == 0
+        self.termination_condition_ = "no_change" if settled else reason
+        if n_changing:
+            warnings.warn(
+                f"Self-learning stopped at max_iter={self.max_iter} with "
+                f"{counted(n_changing, 'label')} still changing. Raise max_iter.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )

@@ -12,7 +12,8 @@ from fewlabel._core.labels import UNLABELED
 from fewlabel._core.params import check_flag, check_integer, check_number
 from fewlabel._core.types import Array, Codes, Rows
 from fewlabel._fitting.learner import Refitter
-from fewlabel._fitting.pseudo_labeling import Rule, pseudo_label
+from fewlabel._fitting.pseudo_labeling import Outcome, Rule, play_rounds, pseudo_label
+from fewlabel._numerics.partitions import Partitions
 from fewlabel.wrappers._base import Wrapper
 from fewlabel.wrappers._outside import Predictor
 from fewlabel.wrappers._predict_fn import call_predict_fn
@@ -136,19 +137,61 @@ class SelfTraining(Wrapper):
         rule = _MostConfident(self, codes)
         outcome = pseudo_label(refitter, codes, rule, self.max_iter)
         self._finish(refitter)
-        self.n_iter_, self.termination_condition_ = outcome
         self.labeled_iter_ = rule.labeled_iter
-        self.history_ = np.array(rule.history, int).reshape(-1, len(self.classes_))
         final = refitter.codes
         if len(rule.waiting):
             final[rule.waiting] = refitter.predict(rule.waiting)
         self.transduction_ = self.classes_[final]
-        if len(rule.waiting) and self.max_iter and not self.history_.any():
-            cause = f"none of the {len(rule.waiting):,} had a confidence above {self.threshold:g}"
+        self._conclude(outcome, rule.tally)
+
+    def _fits_by_partition(self, n_classes: int, n_columns: int) -> bool:
+        return self._learns_from_moments() and not (self.predict_fn or self.k_best or self.balanced)
+
+    def _fit_partitioned(self, X: Any, codes: Codes, partitions: Partitions) -> None:
+        fit = self._start_partitioned(X, codes, partitions)
+        tally = _Tally(self, len(codes) + partitions.n_rows, partitions.n_rows)
+        outcome = play_rounds(
+            lambda _: tally.add(fit.adopt(self.threshold)), self.max_iter, tally.reason_to_stop
+        )
+        self._conclude(outcome, tally)
+
+    def _conclude(self, outcome: Outcome, tally: "_Tally") -> None:
+        self.n_iter_, self.termination_condition_ = outcome
+        self.history_ = np.array(tally.history, int).reshape(-1, len(self.classes_))
+        if tally.n_waiting and self.max_iter and not self.history_.any():
+            cause = f"none of the {tally.n_waiting:,} had a confidence above {self.threshold:g}"
             if self.balanced:
                 cause = "some class had no row to adopt, and balanced=True holds back the others"
             remedy = "Label" if self.k_best else "Lower the threshold or label"
             self._warn_unused(f"{cause}, so this is the supervised model. {remedy} more rows.")
+
+
+class _Tally:
+    """Counts the rows that each round adopts."""
+
+    def __init__(self, method: SelfTraining, n_rows: int, n_waiting: int) -> None:
+        self._method, self._n_rows, self.n_waiting = method, n_rows, n_waiting
+        self.history: list[Array] = []
+
+    def add(self, by_class: Array) -> int:
+        self.history.append(by_class)
+        self.n_waiting -= (n_added := int(by_class.sum()))
+        if self._method.verbose:
+            pairs = zip(self._method._names(), by_class, strict=True)
+            each = ", ".join(f"{name}: {count:,}" for name, count in pairs if count)
+            sys.stderr.write(
+                f"Round {len(self.history)}: added {counted(n_added, 'row')}"
+                f"{f' ({each})' if each else ''}; "
+                f"{self._n_rows - self.n_waiting:,} of {self._n_rows:,} are labelled.\n"
+            )
+        return n_added
+
+    def reason_to_stop(self) -> str | None:
+        if self.n_waiting == 0:
+            return "all_labeled"
+        if (self._n_rows - self.n_waiting) / self._n_rows >= self._method.max_labeled_fraction:
+            return "max_labeled_fraction"
+        return None
 
 
 class _MostConfident(Rule[Refitter]):
@@ -157,7 +200,7 @@ class _MostConfident(Rule[Refitter]):
         self._given = np.bincount(codes[codes >= 0])
         self.waiting: Rows = (codes < 0).nonzero()[0]
         self.labeled_iter = np.minimum(codes, 0)
-        self.history: list[Array] = []
+        self.tally = _Tally(method, len(codes), len(self.waiting))
 
     def propose(self, refitter: Refitter, round_number: int) -> tuple[Rows, Codes]:
         rows, codes = self.waiting, np.empty(0, np.int32)
@@ -168,10 +211,11 @@ class _MostConfident(Rule[Refitter]):
             self.waiting = rows.compress(~adopted)
             rows, codes = rows.compress(adopted), codes.compress(adopted)
         self.labeled_iter[rows] = round_number
-        self.history.append(np.bincount(codes, minlength=len(self._given)))
-        if self._method.verbose:
-            self._report(round_number)
+        self.tally.add(np.bincount(codes, minlength=len(self._given)))
         return rows, codes
+
+    def reason_to_stop(self) -> str | None:
+        return self.tally.reason_to_stop()
 
     def _chosen(self, refitter: Refitter) -> Codes:
         """Give each waiting row's new label, or -1."""
@@ -185,25 +229,9 @@ class _MostConfident(Rule[Refitter]):
             places = places[confidences[places] > method.threshold]
         places = places[np.argsort(-confidences[places], kind="stable")]
         if method.balanced:
-            places = places[in_turns(codes[places], self._given, sum(self.history, self._given))]
+            places = places[
+                in_turns(codes[places], self._given, sum(self.tally.history, self._given))
+            ]
         chosen = np.full(len(codes), UNLABELED, np.int32)
         chosen[places[: method.k_best]] = codes[places[: method.k_best]]
         return chosen
-
-    def reason_to_stop(self) -> str | None:
-        if len(self.waiting) == 0:
-            return "all_labeled"
-        n = len(self.labeled_iter)
-        if (n - len(self.waiting)) / n >= self._method.max_labeled_fraction:
-            return "max_labeled_fraction"
-        return None
-
-    def _report(self, round_number: int) -> None:
-        added, n = self.history[-1], len(self.labeled_iter)
-        pairs = zip(self._method._names(), added, strict=True)
-        by_class = ", ".join(f"{name}: {count:,}" for name, count in pairs if count)
-        sys.stderr.write(
-            f"Round {round_number}: added {counted(added.sum(), 'row')}"
-            f"{f' ({by_class})' if by_class else ''}; "
-            f"{n - len(self.waiting):,} of {n:,} are labelled.\n"
-        )

@@ -1,0 +1,67 @@
+"""Pseudo-labelling of rows that lie elsewhere, for learners that are fitted from moments.
+
+A row's label follows from the models so far, so those travel in place of a label for each row.
+"""
+
+import copy
+import functools
+from typing import Any
+
+import numpy as np
+
+from fewlabel._core.labels import UNLABELED
+from fewlabel._core.types import Array, Codes, Floats
+from fewlabel._fitting.moment_learner import MomentLearner
+from fewlabel._numerics.moments import Moments, labeled_moments
+from fewlabel._numerics.partitions import Partitions
+
+
+class PartitionedFit:
+    """A learner fitted to some labelled rows, and to the labels that it has given the others."""
+
+    def __init__(self, model: MomentLearner, X: Any, codes: Codes, partitions: Partitions) -> None:
+        self.model, self._partitions = model, partitions
+        self._moments = labeled_moments(X, codes, len(model.classes_), model._products())
+        self._reusable = model._fit_moments(self._moments, None)
+        self._earlier: list[MomentLearner] = []
+
+    def adopt(self, threshold: float) -> Array:
+        """Label for good the rows that pass the threshold, and refit. Gives their class counts."""
+        self._earlier.append(copy.deepcopy(self.model))
+        work = functools.partial(_adopted, self._earlier, threshold, self._moments.emptied())
+        (change,) = self._partitions.total(work)
+        self._refit(change, change.n_rows)
+        return change.counts.astype(int)
+
+    def relabel(self, *, refit: bool = True) -> int:
+        """Label every row anew, and refit. Gives the number of labels that changed."""
+        self._earlier = [*self._earlier[-1:], copy.deepcopy(self.model)]
+        work = functools.partial(_relabeled, self._earlier, self._moments.emptied())
+        change, n_changed = self._partitions.total(work)
+        self._refit(change, n_changed if refit else 0)
+        return n_changed
+
+    def _refit(self, change: Moments, n_changed: int) -> None:
+        if n_changed:
+            self._moments += change
+            self._reusable = self.model._fit_moments(self._moments, self._reusable)
+
+
+def _adopted(
+    models: list[MomentLearner], threshold: float, empty: Moments, X: Floats
+) -> tuple[Moments]:
+    rows = np.arange(len(X))
+    for model in models[:-1]:
+        rows = rows.compress(model._best(X, rows, threshold) < 0)
+    codes, change = models[-1]._best(X, rows, threshold), empty.emptied()
+    rows, codes = rows.compress(codes >= 0), codes.compress(codes >= 0)
+    change.move(X, rows, np.full_like(codes, UNLABELED), codes)
+    return (change,)
+
+
+def _relabeled(models: list[MomentLearner], empty: Moments, X: Floats) -> tuple[Moments, int]:
+    *before, codes = (model._predict(X) for model in models)
+    previous, change = before[0] if before else np.full_like(codes, UNLABELED), empty.emptied()
+    rows = (codes != previous).nonzero()[0]
+    change.move(X, rows, previous.take(rows), codes.take(rows))
+    return change, len(rows)
