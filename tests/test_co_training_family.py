@@ -17,6 +17,7 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 
 import fewlabel as fl
 from fewlabel.wrappers._committee import bootstrap_bags
+from fewlabel.wrappers._setred import _points
 from fewlabel.wrappers._shares import in_turns, round_quotas
 
 pytestmark = pytest.mark.filterwarnings("ignore::fewlabel.UnlabeledUnusedWarning")
@@ -148,6 +149,14 @@ def test_setred_adopts_fewer_wrong_labels_than_without_its_test():
             model = fl.Setred(significance=significance, random_state=0).fit(X, few)
             wrong[place] += np.mean((model.transduction_ != y)[model.labeled_iter_ > 0])
     assert wrong[0] < 0.8 * wrong[1]
+
+
+def test_setred_measures_any_table_in_few_columns():
+    table = pd.DataFrame({"name": [f"n{row}" for row in range(500)], "kind": ["a", None] * 250})
+    table["size"] = pd.array([None, *range(499)], "Int64")
+    points = _points(table, fl.PrunedTreeClassifier())
+    assert points.shape == (500, 1 + 32 + 2)
+    assert np.corrcoef(points[1:, 0], range(499))[0, 1] == pytest.approx(1)
 
 
 def test_the_user_is_told_if_nothing_was_taught():

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import ndtri
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.extmath import randomized_svd
 
 from fewlabel._core.params import check_integer, check_number
@@ -19,6 +20,7 @@ from fewlabel.wrappers._base import Wrapper
 from fewlabel.wrappers._shares import round_quotas, within_quotas
 
 _MAX_K = 1000
+_MAX_LEVELS = 32
 _POOL_PER_ROW = 4
 _SPARSE_AXES = 50
 
@@ -169,7 +171,13 @@ def _points(X: Any, learner: Any) -> Array:
             return np.asarray(axes * lengths)
         X = X.toarray()
     if not (isinstance(X, np.ndarray) and X.dtype.kind in "fiub"):
-        X = pd.get_dummies(pd.DataFrame(np.asarray(X, object)).infer_objects())
+        table = pd.DataFrame(np.asarray(X, object))
+        table = table.mask(table.isna(), np.nan).infer_objects()
+        X = table.select_dtypes(["number", "bool"])
+        if len(others := table.columns.difference(X.columns)):
+            # A column of names or texts must not become one for each row.
+            encoder = OneHotEncoder(max_categories=_MAX_LEVELS, sparse_output=False)
+            X = np.hstack([X, encoder.fit_transform(table[others].map(str))])
     X = np.array(X, float)
     gaps = np.isnan(X)
     X[gaps] = 0
