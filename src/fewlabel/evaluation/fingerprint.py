@@ -61,8 +61,9 @@ def _parts(item: Any) -> Any:
         plain = isinstance(item.dtype, np.dtype) and item.dtype.kind in "biuf"
         if plain:
             return [item.to_numpy()]
-        texts = pd.util.hash_array(item.astype(str).to_numpy(object))
-        return [texts, item.isna().to_numpy(), pd.api.types.infer_dtype(item)]
+        gaps = item.isna().to_numpy()  # each release of pandas spells them its own way
+        texts = np.where(gaps, "", item.astype(str).to_numpy(object))
+        return [pd.util.hash_array(texts), gaps, pd.api.types.infer_dtype(item)]
     if isinstance(item, types.ModuleType):
         return [item.__name__]
     if isinstance(item, type | types.FunctionType | types.CodeType):
