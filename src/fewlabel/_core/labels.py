@@ -76,6 +76,11 @@ def encode_labels(y: Any, unlabeled: Any = None) -> Labels:
     return Labels(classes, renumber.take(codes))
 
 
+def settled_mark(unlabeled: Any) -> Any:
+    """Give the mark to use once "auto" has found no doubt, which is none."""
+    return None if isinstance(unlabeled, str) and unlabeled == "auto" else unlabeled
+
+
 def is_value(values: Array, mark: Any) -> Array:
     """Say which values are `mark`, written as a number or as text."""
     if values.dtype.kind in "iuf" and isinstance(mark, int | float):

@@ -60,11 +60,13 @@ class ProjectedLabels:
         free, moving = self._free()
         if sides.size > 64 and (len(moving) + sides.size) * sides.size**2 > _DIRECT_FLOPS:
             return _iterate(factor, free.take(moving, 1), self._U.take(moving, 1), sides)
-        return _solve(factor * self.derivative(), sides)
+        return _solve(factor * self._derivative(free, moving), sides)
 
     def derivative(self) -> Floats:
         """Give `sum(J ⊗ u u')`, where J is the derivative of a row's projection."""
-        free, moving = self._free()
+        return self._derivative(*self._free())
+
+    def _derivative(self, free: Array, moving: Rows) -> Floats:
         changed = moving if self._known is None else (free != self._known[0]).any(0).nonzero()[0]
         if self._known is None or 4 * len(changed) + 200 > len(moving):
             total = self._sum(free, moving)

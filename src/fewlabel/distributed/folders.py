@@ -1,7 +1,6 @@
 """Folders of Parquet files, read and written by the workers."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ import pyarrow.parquet as pq
 from dask.dataframe.utils import clear_known_categories
 
 from fewlabel._core.errors import InputError, listed, shown
+from fewlabel.tables.files.destination import temporary_beside
 
 _ENDINGS = (".parquet", ".parq", ".pq")
 _PARTITION_BYTES = 48_000_000
@@ -119,7 +119,7 @@ def new_folder(path: str) -> Iterator[Path]:
             f"{shown(path)} already exists, and what it holds would be lost. Choose another name "
             "for the new folder."
         )
-    temporary = place.with_name(f".fewlabel-{secrets.token_hex(6)}.tmp")
+    temporary = temporary_beside(place)
     try:
         temporary.mkdir()
     except OSError as error:

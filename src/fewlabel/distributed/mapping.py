@@ -40,19 +40,19 @@ def sent_once(value: Any) -> Any:
 
 def each_partition(frame: Any, function: Callable[..., Any], *more: Sequence[Any]) -> Any:
     """Give `function(partition, ...)` for each, with its item from each sequence in `more`."""
-    return _compute(*_calls(frame, function, *more))
+    return _compute(*_calls(frame.to_delayed(), function, *more))
 
 
 @dataclass
 class UnlabeledRows:
-    """The `Partitions` of a frame. `matrix` gives the unlabelled rows of a piece, as numbers."""
+    """The `Partitions` of a frame's `to_delayed()`. `matrix` gives a piece's unlabelled rows."""
 
-    frame: Any
+    parts: list[Any]
     matrix: Callable[[pd.DataFrame], Floats]
     n_rows: int
 
     def total(self, function: Callable[[Floats], Sums]) -> Sums:
-        sums = _calls(self.frame, functools.partial(_sum_blocks, self.matrix, function))
+        sums = _calls(self.parts, functools.partial(_sum_blocks, self.matrix, function))
         # A fixed tree gives the same rounding whichever worker is first.
         while len(sums) > 1:
             groups = (sums[start : start + _FAN_IN] for start in range(0, len(sums), _FAN_IN))
@@ -60,8 +60,8 @@ class UnlabeledRows:
         return _compute(sums[0])[0]  # type: ignore[no-any-return]
 
 
-def _calls(frame: Any, function: Callable[..., Any], *more: Sequence[Any]) -> list[Any]:
-    shared, rows = sent_once(function), enumerate(zip(frame.to_delayed(), *more, strict=True))
+def _calls(parts: list[Any], function: Callable[..., Any], *more: Sequence[Any]) -> list[Any]:
+    shared, rows = sent_once(function), enumerate(zip(parts, *more, strict=True))
     return [_delayed(_call)(shared, number, *items) for number, items in rows]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fewlabel._core.errors import InputError
-from fewlabel._core.labels import MAX_CLASSES, encode_labels
+from fewlabel._core.labels import MAX_CLASSES, encode_labels, settled_mark
 from fewlabel._core.types import Array, Rows
 from fewlabel.distributed.mapping import each_partition, with_only
 from fewlabel.tables.formula import parse_formula
@@ -35,7 +35,7 @@ class Sample(NamedTuple):
 def draw_sample(formula: str, frame: Any, unlabeled: Any, size: int, seed: int | None) -> Sample:
     """Take every labelled row and up to `size` others, the same however the table is cut."""
     target = parse_formula(formula, [str(name) for name in frame.columns]).target
-    mark = None if isinstance(unlabeled, str) and unlabeled == "auto" else unlabeled
+    mark = settled_mark(unlabeled)
     count = functools.partial(_census, target, mark)
     lengths, blanks, classes = zip(
         *each_partition(with_only(frame, label_columns(target)), count), strict=True

@@ -33,7 +33,8 @@ def run(
             stack.enter_context(checkpoint.recording())
         for at, ((job, tasks, count), outcomes) in enumerate(zip(work, results, strict=True)):
             tasks = checkpoint.unfinished(at, job, tasks) if checkpoint else tasks
-            batches = _batches(job, tasks, count - len(outcomes), total - done, n_jobs, checkpoint)
+            to_do, singly = count - len(outcomes), checkpoint is not None
+            batches = _batches(job, tasks, to_do, total - done, n_jobs, singly)
             for batch in stack.enter_context(contextlib.closing(batches)):
                 if checkpoint:
                     checkpoint.keep(at, batch)
@@ -47,7 +48,7 @@ def run(
 
 
 def _batches(
-    job: Job, tasks: Iterator[Task], count: int, left: int, n_jobs: int | None, singly: object
+    job: Job, tasks: Iterator[Task], count: int, left: int, n_jobs: int | None, singly: bool
 ) -> Generator[list[Outcome], None, None]:
     """Work here, `singly` if so asked, until the `left` tasks are clearly worth workers."""
     backend = joblib.parallel.get_active_backend()[0]

@@ -9,6 +9,7 @@ from fewlabel._core.errors import InputError, counted, shown
 from fewlabel._core.labels import spelling
 from fewlabel._core.types import Array, Codes, Floats
 from fewlabel.tables.kinds import stored_as
+from fewlabel.tables.problem import added_names
 from fewlabel.tables.values import texts
 
 SOURCES = np.array(["given", "predicted", "abstained"], object)
@@ -77,11 +78,6 @@ def filled_summary(classes: Array, counts: Array) -> str:
         parts.append(f"{sum(by_class) - counts[largest].sum():,} in other classes")
     doubtful = f" Left {counted(n_abstained, 'doubtful row')} blank." if n_abstained else ""
     return f"Filled {counted(sum(by_class), 'row')}: {', '.join(parts)}.{doubtful}"
-
-
-def added_names(target: str) -> tuple[str, str]:
-    """Name the confidence and source columns."""
-    return f"{target}_confidence", f"{target}_source"
 
 
 def check_replaceable(table: pd.DataFrame, target: str) -> None:

@@ -4,6 +4,7 @@ import dataclasses
 from typing import Any
 
 from fewlabel import catalog
+from fewlabel._core.labels import settled_mark
 from fewlabel._fitting.base import draw_seed
 from fewlabel.distributed import partitioned
 from fewlabel.evaluation.coded_fit import CodedFit
@@ -89,7 +90,7 @@ def _unfitted(
         name: read_as.get(name) or {"kind": stored_as(problem.table[name])}
         for name in features.columns
     }
-    mark = None if isinstance(unlabeled, str) and unlabeled == "auto" else unlabeled
+    mark = settled_mark(unlabeled)
     training = Training(formula, problem.table, X, labels, coded, seed)
     target = problem.formula.target
     model = TableModel(target, labels.classes, None, features, learner_input, kinds, mark)

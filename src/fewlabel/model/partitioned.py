@@ -40,10 +40,13 @@ def fit_estimator(model: Any, frame: Any, sample: Sample) -> Any:
     """Fit an unfitted table model's estimator: by partition if it can be, else to the sample."""
     training = model._training
     coded, X, (classes, codes) = training.coded, training.X, training.labels
-    if sample.n_unlabeled and coded.fits_by_partition(len(classes), np.shape(X)[-1]):
+    encoded = model._input.form == "encoded"  # otherwise X may be a list of texts
+    if sample.n_unlabeled and encoded and coded.fits_by_partition(len(classes), X.shape[1]):
         used = with_only(frame, [*model._features.columns, *label_columns(model.target_)])
         rows = UnlabeledRows(
-            used, functools.partial(_unlabeled_matrix, _light(model)), sample.n_unlabeled
+            used.to_delayed(),
+            functools.partial(_unlabeled_matrix, _light(model)),
+            sample.n_unlabeled,
         )
         return coded.fit(X[codes >= 0], codes[codes >= 0], classes, training.seed, rows)
     if coded.semi_supervised and sample.n_sampled < sample.n_unlabeled:

@@ -88,16 +88,22 @@ def given_labels(table: pd.DataFrame, target: str) -> "pd.Series[Any]":
     return table[target].astype(object).mask(earlier) if earlier.any() else table[target]
 
 
+def added_names(target: str) -> tuple[str, str]:
+    """Name the confidence and source columns."""
+    return f"{target}_confidence", f"{target}_source"
+
+
 def label_columns(target: str) -> list[str]:
     """Name the columns that `given_labels` may read."""
-    return [target, f"{target}_confidence", f"{target}_source"]
+    return [target, *added_names(target)]
 
 
 def predicted_earlier(table: pd.DataFrame, target: str) -> Array:
     """Find the rows that an earlier `label` filled: a model's guesses are not given labels."""
-    if not all(name in table.columns for name in label_columns(target)[1:]):
+    confidence, source = added_names(target)
+    if source not in table.columns or confidence not in table.columns:
         return np.zeros(len(table), bool)
-    return np.asarray(texts(table[f"{target}_source"]) == "predicted")
+    return np.asarray(texts(table[source]) == "predicted")
 
 
 def check_target(labels: Labels) -> None:

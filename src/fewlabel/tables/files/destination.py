@@ -67,6 +67,11 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
             temporary.unlink(missing_ok=True)
 
 
+def temporary_beside(path: Path) -> Path:
+    """Give an unused, hidden name from which a rename to `path` stays on one disk."""
+    return path.with_name(f".fewlabel-{secrets.token_hex(6)}.tmp")
+
+
 def _is_stream(path: Path) -> bool:
     name = os.path.abspath(path)
     if name in ("/dev/stdout", "/dev/stderr") or name.startswith(("/dev/fd/", "/proc/self/fd/")):
@@ -79,7 +84,7 @@ def _create_beside(path: Path) -> tuple[Path, IO[bytes]]:
     with suppress(FileNotFoundError):
         # Renaming would get past a read-only file. This also refuses a folder.
         os.close(os.open(real, os.O_WRONLY))
-    temporary = real.with_name(f".fewlabel-{secrets.token_hex(6)}.tmp")
+    temporary = temporary_beside(real)
     return temporary, temporary.open("xb")
 
 
