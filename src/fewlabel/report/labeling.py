@@ -38,8 +38,9 @@ def write_labeling(
     shown = model._features.columns[:_MAX_SHOWN_COLUMNS]
 
     places = np.arange(len(codes)) if training.places is None else training.places
+    filled_line = filled_summary(model.classes_, filling.counts())
     if training.places is not None:
-        notes = [*notes, f"Counts and plots here are of a sample of {len(codes):,} rows."]
+        filled_line = f"Counts and plots are of a sample of {len(codes):,} rows. {filled_line}"
 
     def listed(row: int, **more: Any) -> dict[str, Any]:
         values = training.table[shown].iloc[int(places.searchsorted(row))]
@@ -52,7 +53,7 @@ def write_labeling(
         "labeling.html",
         **_evidence(assessment),
         target=filling.target,
-        filled_line=filled_summary(model.classes_, filling.counts()),
+        filled_line=filled_line,
         counts=_class_counts(filling, training.labels.codes),
         coverage=asked.any()
         and image(coverage_plot(filling.confidences[asked], assessment.left_out)),
